@@ -1,0 +1,1 @@
+"""The schema and the query library, installed as the package graphplan_cypher."""

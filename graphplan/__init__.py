@@ -1,0 +1,1 @@
+"""Ensembles of districting plans, kept in Neo4j."""

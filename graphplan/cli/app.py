@@ -1,0 +1,26 @@
+"""The ``graphplan`` command."""
+
+import sys
+
+import typer
+
+from graphplan.cli import data, db
+from graphplan.model.errors import GraphplanError
+
+app = typer.Typer(
+    help="Sample, store, score and map districting plans.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (data,):
+    app.add_typer(module.commands)
+app.add_typer(db.commands, name="db")
+
+
+def main() -> None:
+    try:
+        app(prog_name="graphplan")
+    except (GraphplanError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,5 @@
+"""Commands that bring geographies, plans and columns in."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that look after the embedded server."""
+
+import typer
+
+commands = typer.Typer()

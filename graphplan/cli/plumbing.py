@@ -1,0 +1,78 @@
+"""What the commands share: options made from their declarations, and a connection."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from pydantic.fields import FieldInfo
+
+from graphplan.cli.terminal import TerminalReporter
+from graphplan.model.options import Flag, Options
+
+if TYPE_CHECKING:
+    from graphplan.client.database import Database
+
+Command = Callable[..., None]
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file that exists.")]
+
+
+def connect() -> "Database":
+    """Open the database. The client is imported here, so that ``--help`` need not wait for it."""
+    from graphplan.client.database import connect
+
+    return connect(reporter=TerminalReporter())
+
+
+def with_options(declared: type[Options]) -> Callable[[Command], Command]:
+    """Give a command an option for each field. Those that the user gave arrive as `options`."""
+
+    def decorate(command: Command) -> Command:
+        own = inspect.signature(command).parameters
+        added = {
+            name: _parameter(name, field, flag)
+            for name, field in declared.model_fields.items()
+            if not (flag := _flag_of(field)).python_only
+        }
+
+        @functools.wraps(command)
+        def gathering(**given: Any) -> None:
+            values = {name: given.pop(name) for name in added}
+            options = {name: value for name, value in values.items() if value is not None}
+            command(options=options, **given)
+
+        kept = [p.replace(kind=p.KEYWORD_ONLY) for p in own.values() if p.name != "options"]
+        required = [p for p in kept if p.default is p.empty]
+        parameters = [*required, *added.values(), *(p for p in kept if p not in required)]
+        gathering.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        gathering.__annotations__ = {p.name: p.annotation for p in parameters}
+        return gathering
+
+    return decorate
+
+
+def _flag_of(field: FieldInfo) -> Flag:
+    return next((item for item in field.metadata if isinstance(item, Flag)), Flag())
+
+
+def _parameter(name: str, field: FieldInfo, flag: Flag) -> inspect.Parameter:
+    """Values stay text here: the declaration alone parses and checks them."""
+    kind: Any = bool if field.annotation is bool else list[str] if flag.repeatable else str
+    spelling = flag.name or "--" + name.replace("_", "-")
+    if field.default is True:
+        spelling += "/--no-" + spelling.removeprefix("--")
+    has_default = kind is str and isinstance(field.default, str | int | float)
+    option = typer.Option(
+        spelling,
+        help=" ".join((field.description or "").split()),
+        metavar=flag.metavar,
+        show_default=str(field.default) if has_default else False,
+        rich_help_panel=flag.panel,
+    )
+    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

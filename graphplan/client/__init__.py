@@ -1,0 +1,1 @@
+"""The Python API: the one layer that joins the store, the computations and files."""

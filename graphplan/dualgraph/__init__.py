@@ -1,0 +1,1 @@
+"""From shapes and tables to a checked dual graph."""

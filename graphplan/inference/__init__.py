@@ -1,0 +1,1 @@
+"""What an ensemble supports: convergence, percentiles and their errors."""

@@ -1,0 +1,1 @@
+"""The nouns, their options and their errors."""

@@ -1,0 +1,30 @@
+"""Errors that a user can act on, and help with wording them."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class GraphplanError(Exception):
+    """Something that the user can put right. The message names the cause and the next step."""
+
+
+def some(items: Iterable[object], most: int = 8) -> str:
+    """List the first few items: ``a, b and 12 more``."""
+    words = [str(item) for item in items]
+    listed = ", ".join(words[:most])
+    return f"{listed} and {len(words) - most:,} more" if len(words) > most else listed
+
+
+def count(number: int, noun: str) -> str:
+    """``1 unit``, ``2,666 units``."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def unknown(kind: str, name: str, known: Iterable[object], most: int = 60) -> GraphplanError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    names = {str(each).casefold(): str(each) for each in known}
+    message = f"There is no {kind} {name!r}."
+    if nearest := difflib.get_close_matches(name.casefold(), names, n=1):
+        message += f" Did you mean {names[nearest[0]]!r}?"
+    listed = f"Known: {some(names.values(), most)}." if names else "There are none yet."
+    return GraphplanError(f"{message} {listed}")

@@ -1,0 +1,1 @@
+"""Scores of plans and of their districts."""

@@ -1,0 +1,1 @@
+"""Everything that is kept in Neo4j, and all the Cypher that keeps it."""

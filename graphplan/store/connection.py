@@ -1,0 +1,85 @@
+"""The connection to Neo4j, which turns the driver's failures into errors a user can act on."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import neo4j
+from neo4j import exceptions
+
+from graphplan.model.address import Address
+from graphplan.model.errors import GraphplanError
+
+Row = dict[str, Any]
+Transaction = neo4j.ManagedTransaction
+Result = TypeVar("Result")
+
+
+class Store:
+    """Runs Cypher on one database. Threads can share it."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        with self._explained():
+            self._driver = neo4j.GraphDatabase.driver(
+                address.uri,
+                auth=(address.username, address.password),
+                connection_timeout=5,
+                max_transaction_retry_time=5,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+            self._driver.verify_connectivity()
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def read(self, query: str, /, **parameters: Any) -> list[Row]:
+        """Run a query in a transaction that refuses writes."""
+        with self.session() as session:
+            return session.execute_read(rows, query, **parameters)
+
+    def write(self, query: str, /, **parameters: Any) -> list[Row]:
+        """Run a query in a transaction of its own."""
+        return self.transact(lambda transaction: rows(transaction, query, **parameters))
+
+    def transact(self, work: Callable[[Transaction], Result]) -> Result:
+        """Run `work` in one write transaction. It is run again after a passing fault."""
+        with self.session() as session:
+            return session.execute_write(work)
+
+    @contextmanager
+    def session(self) -> Iterator[neo4j.Session]:
+        """A session of the driver's, for streamed results and self-committing queries."""
+        database, bookmarks = self.address.database, self._bookmarks
+        with (
+            self._explained(),
+            self._driver.session(database=database, bookmark_manager=bookmarks) as session,
+        ):
+            yield session
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        uri = self.address.uri
+        try:
+            yield
+        except exceptions.AuthError:
+            raise GraphplanError(
+                f"Neo4j at {uri} refused the password of {self.address.username!r}. "
+                "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            ) from None
+        except exceptions.ConfigurationError as error:
+            raise GraphplanError(f"NEO4J_URI cannot be used: {error}") from None
+        except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
+            raise GraphplanError(
+                f"Cannot reach Neo4j at {uri}. What was stored is kept. Check the server "
+                "(`graphplan db status`) and NEO4J_URI, then try again."
+            ) from error
+        except exceptions.Neo4jError as error:
+            raise GraphplanError(f"Neo4j says: {error.message}") from error
+
+
+def rows(transaction: Transaction, query: str, /, **parameters: Any) -> list[Row]:
+    """Run a query inside a transaction."""
+    return [dict(record) for record in transaction.run(query, parameters)]

@@ -1,0 +1,1 @@
+"""Distances between plans, and maps of the space of plans."""
