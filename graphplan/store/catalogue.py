@@ -1,0 +1,156 @@
+"""The one namespace of geographies, ensembles and selections: creating, listing and deleting.
+
+A named node owns what it reaches by HAS_UNIT, HAS_CHAIN, HAS_PLAN and OWNS, and depends on what it
+points to by ON and USES. It is `hidden` while it is being made or deleted, so that nobody ever
+reads half of one, and whatever a killed process leaves hidden is cleared away later.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Literal, get_args
+
+from graphplan.model.errors import GraphplanError, some, unknown
+from graphplan.model.names import check_name
+from graphplan.store.claims import LOCK, WRITER, Claim, holding, is_alive, kept_alive
+from graphplan.store.connection import Row, Store, Transaction, rows
+
+Kind = Literal["Geography", "Ensemble", "Selection"]
+
+_DELETED_AT_ONCE = 2_000
+
+
+def entries(store: Store) -> list[Row]:
+    """The name and kind of everything stored, oldest first."""
+    return store.read(
+        """MATCH (n:Graphplan) WHERE n.hidden IS NULL
+        RETURN n.name AS name, [kind IN labels(n) WHERE kind IN $kinds][0] AS kind
+        ORDER BY n.created, n.name""",
+        kinds=list(get_args(Kind)),
+    )
+
+
+def kind_of(store: Store, name: str, *among: Kind) -> Kind:
+    """What a name stands for. It must be one of the kinds given, if any are."""
+    kinds: dict[str, Kind] = {row["name"]: row["kind"] for row in entries(store)}
+    among = among or get_args(Kind)
+    if kinds.get(name) not in among:
+        wanted = " or ".join(among).lower()
+        raise unknown(wanted, name, [known for known, kind in kinds.items() if kind in among])
+    return kinds[name]
+
+
+def refuse_taken(store: Store, name: str) -> None:
+    """Fail before any long work, if `creating` would refuse the name."""
+    check_name(name)
+    if any(row["name"] == name for row in entries(store)):
+        raise _taken(name)
+
+
+@contextmanager
+def creating(
+    store: Store,
+    kind: Kind,
+    name: str,
+    properties: Mapping[str, Any],
+    *,
+    on: str | None = None,
+    uses: Sequence[str] = (),
+) -> Iterator[Claim]:
+    """Reserve a name. It appears when the block ends, or is removed whole if the block fails.
+
+    `on` names its geography and `uses` the other things that it cannot do without.
+    """
+    check_name(name)
+    sweep(store)
+    claim = Claim(name)
+
+    def reserve(transaction: Transaction) -> None:
+        reserved = rows(
+            transaction,
+            f"""MERGE (n:Graphplan {{name: $name}})
+            ON CREATE SET n:{kind}, n += $properties, n.hidden = true, n.created = datetime(),
+                n.claim = $token
+            RETURN n.claim = $token AS ours""",
+            name=name,
+            properties=dict(properties),
+            token=claim.token,
+        )
+        if not reserved[0]["ours"]:
+            raise _taken(name)
+        claim.take(transaction)
+        for link, other in [("ON", on)] * (on is not None) + [("USES", each) for each in uses]:
+            if not rows(
+                transaction,
+                f"""{LOCK} WHERE n.hidden IS NULL MATCH (made:Graphplan {{name: $made}})
+                MERGE (made)-[:{link}]->(n) RETURN n.name""",
+                name=other,
+                made=name,
+            ):
+                raise GraphplanError(f"{other!r} has been deleted.")
+
+    def reveal(transaction: Transaction) -> None:
+        claim.check(transaction)
+        rows(transaction, LOCK + "REMOVE n.hidden", name=name)
+
+    store.transact(reserve)
+    with kept_alive(store, claim):
+        try:
+            yield claim
+        except BaseException:
+            with suppress(GraphplanError):  # With the server gone, a later sweep does it.
+                _erase(store, claim)
+            raise
+        store.transact(reveal)
+
+
+def delete(store: Store, name: str) -> None:
+    """Delete a named thing and all that it owns, unless something else depends on it."""
+    kind_of(store, name)
+
+    def hide(transaction: Transaction) -> None:
+        dependents = rows(
+            transaction,
+            LOCK + "MATCH (other:Graphplan)-[:ON|USES]->(n) RETURN other.name AS name",
+            name=name,
+        )
+        if dependents:
+            names = some(sorted(row["name"] for row in dependents))
+            raise GraphplanError(f"{name!r} is needed by {names}. Delete those first.")
+        rows(transaction, LOCK + "SET n.hidden = true", name=name)
+
+    sweep(store)
+    with holding(store, name) as claim:
+        store.transact(hide)
+        _erase(store, claim)
+
+
+def sweep(store: Store) -> None:
+    """Clear away what killed processes left half made or half deleted."""
+    for row in store.read(
+        f"MATCH (n:Graphplan) WHERE n.hidden RETURN n.name AS name, {WRITER} AS writer"
+    ):
+        if not is_alive(row["writer"]):
+            # Another process may get there first.
+            with suppress(GraphplanError), holding(store, row["name"]) as claim:
+                _erase(store, claim)
+
+
+def _erase(store: Store, claim: Claim) -> None:
+    """Delete a hidden node, leaves first, in transactions that fit in the server's memory."""
+    ours = "MATCH (n:Graphplan {name: $name, claim: $token, hidden: true})"
+    owns = "-[:HAS_UNIT|HAS_CHAIN|HAS_PLAN|OWNS]->"
+    for path in (f"{owns}(){owns}(owned)", f"{owns}(owned)"):
+        with store.session() as session:
+            session.run(
+                f"""{ours}{path}
+                CALL (owned) {{ DETACH DELETE owned }} IN TRANSACTIONS OF {_DELETED_AT_ONCE} ROWS""",
+                name=claim.name,
+                token=claim.token,
+            ).consume()
+    store.write(f"{ours} DETACH DELETE n", name=claim.name, token=claim.token)
+
+
+def _taken(name: str) -> GraphplanError:
+    return GraphplanError(
+        f"The name {name!r} is taken. Choose another, or run `graphplan delete {name}` first."
+    )
