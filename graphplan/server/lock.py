@@ -1,0 +1,24 @@
+"""Taking turns with other processes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from graphplan.model.reporter import Reporter
+
+
+@contextmanager
+def locked(path: Path, waiting: str, reporter: Reporter) -> Iterator[None]:
+    """Hold a lock that the system releases if we die. Say `waiting` if it does not come at once."""
+    import filelock
+
+    lock = filelock.FileLock(path)
+    try:
+        lock.acquire(timeout=1)
+    except filelock.Timeout:
+        reporter.notice(waiting)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

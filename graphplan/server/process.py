@@ -1,0 +1,156 @@
+"""Starting and stopping the embedded server. Callers hold the home's lock."""
+
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import psutil
+
+from graphplan.model.errors import GraphplanError
+from graphplan.model.reporter import Reporter
+from graphplan.server import jars, java
+from graphplan.server.home import LOOPBACK, Home, Launch, write_private
+
+_START_SECONDS = 600  # Long enough to replay a large log after a crash.
+_STOP_SECONDS = 120
+_PORT_ATTEMPTS = 3
+
+# Windows has no SIGTERM. Java shuts down cleanly on a Ctrl-C in its own hidden console.
+_WINDOWS_CTRL_C = (
+    "import ctypes, sys; kernel = ctypes.windll.kernel32; kernel.FreeConsole(); "
+    "kernel.AttachConsole(int(sys.argv[1])) and kernel.GenerateConsoleCtrlEvent(0, 0)"
+)
+
+
+def start(home: Home, reporter: Reporter) -> Launch:
+    """Start a server, in place of any that is there, and wait until it answers."""
+    library = jars.library(reporter)
+    command = java.server_command(home, library)
+    stop(home)
+    with reporter.progress("Starting Neo4j", None):
+        # Keeping the ports lets open notebooks and Browser tabs carry on after a restart.
+        wanted = home.last_launch()
+        for _ in range(_PORT_ATTEMPTS):
+            launch = _free_ports(wanted)
+            java.configure(home, launch)
+            _set_password(home, library)
+            if pid := _launch(home, command):
+                launch = launch._replace(pid=pid)
+                home.record(launch)
+                return launch
+            if "BindException" not in _logged(home) and "already in use" not in _logged(home):
+                break
+            wanted = Launch()  # Another program took a port before Java could.
+    raise GraphplanError(
+        f"Neo4j did not start: {java.reason(_logged(home))}\nIts log is {home.log}. "
+        "What was stored is kept. Put the cause right, then run `graphplan db start`."
+    )
+
+
+def stop(home: Home) -> bool:
+    """Stop the server and wait until it has let go of its files. False if none was running."""
+    pids = home.server_pids()
+    last = home.last_launch()
+    if last.pid:
+        home.record(last._replace(pid=None))
+    for pid in pids:
+        _end(pid)
+    return bool(pids)
+
+
+def _free_ports(wanted: Launch) -> Launch:
+    with ExitStack() as held:
+
+        def claim(port: int) -> int:
+            try:
+                listener = socket.create_server((LOOPBACK, port))
+            except OSError:
+                listener = socket.create_server((LOOPBACK, 0))
+            return int(held.enter_context(listener).getsockname()[1])
+
+        return Launch(claim(wanted.bolt_port), claim(wanted.http_port))
+
+
+def _set_password(home: Home, library: Path) -> None:
+    """Give a new server its password, or an old one a new password if the file is gone."""
+    accounts = [home.data / part / "system" for part in ("databases", "transactions")]
+    if home.password_file.exists() and accounts[0].exists():
+        return
+    for folder in filter(Path.exists, accounts):
+        shutil.rmtree(folder)
+    if not home.password_file.exists():
+        write_private(home.password_file, secrets.token_hex(16))
+    # The tool reads an argument that begins with @ from a file, out of the process list's sight.
+    java.admin(
+        home.folder,
+        library,
+        *("dbms", "set-initial-password", f"@{home.password_file.name}"),
+        failure="Cannot set the embedded server's password.",
+    )
+
+
+def _launch(home: Home, command: list[str]) -> int | None:
+    """The pid of a server that has begun to answer, or None if it exited."""
+    with home.log.open("wb") as log:
+        # A session and streams of its own: it outlives this command, its Ctrl-C and its pipes.
+        server = subprocess.Popen(
+            command,
+            cwd=home.folder,
+            env=java.environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    threading.Thread(target=server.wait, daemon=True).start()  # Leaves no zombie behind.
+    deadline = time.monotonic() + _START_SECONDS
+    try:
+        while server.returncode is None:
+            if " Started.\n" in _logged(home):
+                return server.pid
+            if time.monotonic() > deadline:
+                raise GraphplanError(
+                    f"Neo4j did not answer within {_START_SECONDS} s. See {home.log}, "
+                    "then run `graphplan db start`."
+                )
+            time.sleep(0.05)
+    except BaseException:
+        _end(server.pid)
+        raise
+    return None
+
+
+def _logged(home: Home) -> str:
+    return home.log.read_text(errors="replace")
+
+
+def _end(pid: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        server = psutil.Process(pid)
+        if sys.platform == "win32":
+            subprocess.run([sys.executable, "-c", _WINDOWS_CTRL_C, str(pid)], check=False)
+        else:
+            server.terminate()
+        if not _exits(server):
+            server.kill()  # Committed work is in the log, which the next start replays.
+            if not _exits(server):
+                raise GraphplanError(f"Neo4j (process {pid}) does not stop. Check its disk.")
+
+
+def _exits(server: psutil.Process) -> bool:
+    """Like `server.wait`, which never returns in a container that leaves orphans as zombies."""
+    deadline = time.monotonic() + _STOP_SECONDS
+    while time.monotonic() < deadline:
+        if not server.is_running() or (
+            server.status() == psutil.STATUS_ZOMBIE and server.num_threads() <= 1
+        ):
+            return True
+        time.sleep(0.02)
+    return False
