@@ -1,0 +1,172 @@
+"""Score names: what each one means, and which ones a geography has. Nothing here compiles.
+
+A name is a stem, which holds any numbers, then ``_`` and the subject: ``seats_PRES16``,
+``above37p5_BLACK``. Several subjects are joined by ``+``: ``average_seats_PRES16+SEN16``.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from graphplan.model.declarations import Declarations
+from graphplan.model.errors import GraphplanError, unknown
+from graphplan.scores.kinds import KINDS, Basis, Kind, Measure
+from graphplan.scores.source import Source
+
+_NUMBER = re.compile(r"\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class Score:
+    """What a score's name stands for."""
+
+    name: str
+    title: str
+    formula: str
+    per_district: bool
+    basis: Basis
+    subject_kind: str | None
+    """What the first subject is: an election, group, region, column or (reference) plan."""
+    subjects: tuple[str, ...]
+    """Any after the first are elections."""
+    stem: str
+    numbers: tuple[float, ...]
+
+    @property
+    def subject(self) -> str | None:
+        return self.subjects[0] if self.subjects else None
+
+    @property
+    def geometric(self) -> bool:
+        """Whether it depends on the graph or the shapes, and not on column totals alone."""
+        return self.basis != "totals"
+
+    @property
+    def measures(self) -> list[tuple[Measure, str]]:
+        """What its formula reads, and of which subject."""
+        elections = [(Measure.VOTES, election) for election in self.subjects[1:]]
+        return [(KINDS[self.stem].measure, self.subject or ""), *elections]
+
+
+def headline_names(declarations: Declarations) -> list[str]:
+    """The scores that are stored on every plan."""
+    names = ["populations", "cut_edges", "population_deviation"]
+    for stems, subjects in [
+        (["split_regions"], declarations.regions),
+        (["seats", "efficiency_gap", "mean_median", "shares"], declarations.elections),
+        (["group_shares", "majority_districts"], declarations.groups),
+    ]:
+        names += [f"{stem}_{subject}" for subject in subjects for stem in stems]
+    return list(dict.fromkeys(names))
+
+
+def catalogue(source: Source, *, shapes: bool = False) -> list[Score]:
+    """The geography's scores, but for those that need a number or a column to be chosen.
+
+    Reock and convex hull are listed only with `shapes`, which fetches them to see if they exist.
+    """
+    declared = source.declarations
+    possible = {"lengths": has_lengths(source), "shapes": shapes and source.shapes is not None}
+    names = []
+    for kind in KINDS.values():
+        subject_kind = kind.measure.subject_kind
+        if _NUMBER.search(kind.stem) or not possible.get(kind.measure.basis, True):
+            continue
+        if subject_kind is None:
+            names.append(kind.stem)
+        elif kind.more_elections:
+            if len(declared.elections) > 1:
+                names.append(f"{kind.stem}_{join_subjects(list(declared.elections))}")
+        elif kind.measure is Measure.TOTALS:
+            names += [f"{kind.stem}_{column}" for column in declared.number_columns]
+        elif kind.measure is not Measure.INCUMBENTS:
+            names += [f"{kind.stem}_{subject}" for subject in _known(subject_kind, source)]
+    return [describe(name) for name in dict.fromkeys(names)]
+
+
+def has_lengths(source: Source) -> bool:
+    graph = source.graph
+    return all(each is not None for each in (graph.area, graph.lengths, graph.outer_length))
+
+
+def join_subjects(subjects: Sequence[str]) -> str:
+    """The end of a name that lists several subjects."""
+    return "+".join(subject.replace("%", "%25").replace("+", "%2B") for subject in subjects)
+
+
+def name_patterns() -> list[str]:
+    """Every kind of name, with capitals for what is to be filled in."""
+    return [_pattern(kind) for kind in KINDS.values()]
+
+
+def describe(name: str) -> Score:
+    """Read a score's name. `resolve` also checks its subjects."""
+    for kind in KINDS.values():
+        stem = _NUMBER.sub(r"(?P<\1>[0-9]+(?:p[0-9]+)?)", kind.stem)
+        subject = "_(?P<subject>.+)" if kind.measure.subject_kind else ""
+        if found := re.fullmatch(stem + subject, name, re.DOTALL):
+            return _score(name, kind, found.groupdict())
+    raise unknown("score", name, name_patterns(), most=len(KINDS))
+
+
+def resolve(name: str, source: Source) -> Score:
+    """Read a score's name, and check that the geography has its subjects."""
+    score = describe(name)
+    for measure, subject in score.measures:
+        if measure.subject_kind and subject not in (known := _known(measure.subject_kind, source)):
+            raise unknown(measure.subject_kind, subject, known)
+    return score
+
+
+def _known(subject_kind: str, source: Source) -> Collection[str]:
+    if subject_kind == "column":
+        return source.column_names
+    if subject_kind == "plan":
+        return source.reference_names
+    declared: Collection[str] = getattr(source.declarations, f"{subject_kind}s")
+    return declared
+
+
+def _pattern(kind: Kind) -> str:
+    stem = _NUMBER.sub(lambda number: number[1].upper(), kind.stem)
+    subject = f"_{kind.measure.subject_kind.upper()}" if kind.measure.subject_kind else ""
+    return stem + subject + ("+ELECTION..." if kind.more_elections else "")
+
+
+def _score(name: str, kind: Kind, parts: dict[str, str]) -> Score:
+    subjects = [parts.pop("subject")] if "subject" in parts else []
+    if kind.more_elections:
+        subjects = [unquote(subject) for subject in subjects[0].split("+")]
+    written = {key: text.replace("p", ".") for key, text in parts.items()}
+    numbers = {key: float(text) for key, text in written.items()}
+    _check(name, numbers, elections=subjects if kind.measure is Measure.VOTES else subjects[1:])
+    title = kind.title.format(**written)
+    return Score(
+        name,
+        f"{title} ({', '.join(subjects)})" if subjects else title,
+        kind.formula.format(**written),
+        kind.per_district,
+        kind.measure.basis,
+        kind.measure.subject_kind,
+        tuple(subjects),
+        kind.stem,
+        tuple(numbers.values()),
+    )
+
+
+def _check(name: str, numbers: dict[str, float], *, elections: list[str]) -> None:
+    if len(set(elections)) < len(elections):
+        fault = "names an election twice. Name each once"
+    elif "wins" in numbers and numbers["wins"] not in range(1, len(elections) + 1):
+        fault = (
+            "must ask for at least one win, and name as many elections or more after the group, "
+            "as in above40won2_BLACK+PRES16+SEN16+GOV16"
+        )
+    elif any(number > 100 for key, number in numbers.items() if key != "wins"):
+        fault = "has a percentage above 100. Write 37.5% as 37p5"
+    elif numbers.get("low", 0) > numbers.get("high", 0):
+        fault = "has its band upside down. Put the lower percentage first"
+    else:
+        return
+    raise GraphplanError(f"The score {name!r} {fault}.")

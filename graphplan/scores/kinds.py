@@ -1,0 +1,299 @@
+"""Every kind of score. A new score is a new entry in `KINDS`."""
+
+from collections.abc import Callable
+from enum import Enum
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from graphplan.scores import formulas
+from graphplan.scores.formulas import Values, Votes
+
+Basis = Literal["totals", "graph", "lengths", "shapes"]
+"""What a score depends on: column totals alone, adjacency, areas and border lengths, or shapes."""
+
+
+class Measure(Enum):
+    """What is measured of each plan for the formulas to read, and of what kind of subject."""
+
+    POPULATION = "population", None, "totals"
+    TOTALS = "totals", "column", "totals"
+    INCUMBENTS = "incumbents", "column", "totals"
+    VOTES = "votes", "election", "totals"
+    GROUP_SHARES = "group shares", "group", "totals"
+    CORES = "cores", "plan", "totals"
+    SPLIT_REGIONS = "split regions", "region", "totals"
+    SPLITS = "splits", "region", "totals"
+    PIECES = "pieces", "region", "graph"
+    CUT_EDGES = "cut edges", None, "graph"
+    POLSBY_POPPER = "Polsby-Popper", None, "lengths"
+    REOCK = "Reock", None, "shapes"
+    CONVEX_HULL = "convex hull", None, "shapes"
+
+    def __init__(self, _: str, subject_kind: str | None, basis: Basis) -> None:
+        self.subject_kind = subject_kind
+        self.basis = basis
+
+
+class Kind(NamedTuple):
+    """A score, before its subjects and numbers are chosen."""
+
+    stem: str
+    """How its names begin. ``{percent}`` and the like stand for numbers."""
+    title: str
+    formula: str
+    measure: Measure
+    compute: Callable[..., Values]
+    """Takes the stem's numbers, then the measure, then the `Votes` of any further elections."""
+    per_district: bool = False
+    more_elections: bool = False
+    """Whether elections may follow the first subject, each after a ``+``."""
+
+
+def _itself(values: Values) -> Values:
+    return values
+
+
+def _compactness(
+    stem: str, title: str, formula: str, measure: Measure, convert: Callable[..., Values] = _itself
+) -> list[Kind]:
+    def summary(prefix: str, word: str, summarise: Callable[[Any], Values]) -> Kind:
+        return Kind(
+            f"{prefix}_{stem}",
+            f"{word} {title}",
+            f"{word.lower()} over districts of {formula}",
+            measure,
+            lambda values: summarise(convert(values)),
+        )
+
+    return [
+        Kind(stem, title[0].upper() + title[1:], formula, measure, convert, per_district=True),
+        summary("mean", "Mean", formulas.mean),
+        summary("min", "Minimum", partial(np.min, axis=1)),
+        summary("max", "Maximum", partial(np.max, axis=1)),
+    ]
+
+
+def _partisan(stem: str, title: str, formula: str, compute: Callable[..., Values]) -> list[Kind]:
+    """A score of one election, and its average over several."""
+
+    def average(*given: float | Votes) -> Values:
+        numbers = [each for each in given if not isinstance(each, Votes)]
+        results = [compute(*numbers, votes) for votes in given[len(numbers) :]]
+        return formulas.mean(np.stack(results, axis=1))
+
+    return [
+        Kind(stem, title[0].upper() + title[1:], formula, Measure.VOTES, compute),
+        Kind(
+            f"average_{stem}",
+            f"Average {title}",
+            f"mean over the elections of: {formula}",
+            Measure.VOTES,
+            average,
+            more_elections=True,
+        ),
+    ]
+
+
+_ALL = [
+    Kind(
+        "populations",
+        "Population",
+        "the district's population",
+        Measure.POPULATION,
+        lambda people: people.values,
+        per_district=True,
+    ),
+    Kind(
+        "population_deviation",
+        "Population deviation",
+        "largest abs(population ÷ ideal − 1), where the ideal is the total ÷ districts",
+        Measure.POPULATION,
+        formulas.population_deviation,
+    ),
+    Kind(
+        "population_range",
+        "Overall population range",
+        "(largest population − smallest) ÷ ideal",
+        Measure.POPULATION,
+        formulas.population_range,
+    ),
+    Kind(
+        "totals",
+        "Total",
+        "the column's sum over the district",
+        Measure.TOTALS,
+        lambda totals: totals.values,
+        per_district=True,
+    ),
+    Kind(
+        "cut_edges",
+        "Cut edges",
+        "pairs of adjacent units that lie in different districts",
+        Measure.CUT_EDGES,
+        _itself,
+    ),
+    *_compactness(
+        "polsby_popper", "Polsby-Popper score", "4π·area ÷ perimeter²", Measure.POLSBY_POPPER
+    ),
+    *_compactness(
+        "schwartzberg",
+        "Schwartzberg score",
+        "perimeter ÷ circumference of a circle of equal area (lower is more compact)",
+        Measure.POLSBY_POPPER,
+        lambda polsby_popper: 1 / np.sqrt(np.where(polsby_popper > 0, polsby_popper, np.nan)),
+    ),
+    *_compactness(
+        "reock", "Reock score", "area ÷ area of the smallest enclosing circle", Measure.REOCK
+    ),
+    *_compactness(
+        "convex_hull", "convex hull score", "area ÷ area of the convex hull", Measure.CONVEX_HULL
+    ),
+    Kind(
+        "split_regions",
+        "Split regions",
+        "regions that meet more than one district",
+        Measure.SPLIT_REGIONS,
+        _itself,
+    ),
+    Kind("splits", "Splits", "sum over regions of (districts met − 1)", Measure.SPLITS, _itself),
+    Kind(
+        "pieces",
+        "Connected pieces",
+        "connected pieces into which the districts cut the regions; a whole region is one",
+        Measure.PIECES,
+        _itself,
+    ),
+    Kind(
+        "shares",
+        "Vote share",
+        "v = first party's votes ÷ both parties' votes",
+        Measure.VOTES,
+        lambda votes: votes.shares,
+        per_district=True,
+    ),
+    *_partisan("seats", "seats", "districts with v > ½; a tie is half a seat", formulas.seats),
+    *_partisan(
+        "efficiency_gap",
+        "efficiency gap",
+        "(second party's wasted votes − first party's) ÷ all votes",
+        formulas.efficiency_gap,
+    ),
+    *_partisan("mean_median", "mean-median gap", "median(v) − mean(v)", formulas.mean_median),
+    *_partisan(
+        "partisan_bias",
+        "partisan bias",
+        "share of districts above mean(v), one at the mean counting half, − ½",
+        formulas.partisan_bias,
+    ),
+    *_partisan(
+        "partisan_gini",
+        "partisan Gini",
+        "mean over sorted v of abs(2·mean(v) − v(i) − v(k+1−i))",
+        formulas.partisan_gini,
+    ),
+    *_partisan(
+        "declination",
+        "declination",
+        "2/π × (second party's angle − first party's), each atan(mean winning margin ÷ seat share)",
+        formulas.declination,
+    ),
+    *_partisan(
+        "disproportionality",
+        "disproportionality",
+        "first party's share of the seats − its share of the votes",
+        formulas.disproportionality,
+    ),
+    *_partisan(
+        "competitive",
+        "competitive districts",
+        "districts with 45% ≤ v ≤ 55%",
+        partial(formulas.competitive, 45, 55),
+    ),
+    *_partisan(
+        "competitive{low}to{high}",
+        "districts from {low}% to {high}%",
+        "districts with {low}% ≤ v ≤ {high}%",
+        formulas.competitive,
+    ),
+    Kind(
+        "always_won",
+        "Districts always won",
+        "districts with v > ½ in every election",
+        Measure.VOTES,
+        partial(formulas.swept_by, 1),
+        more_elections=True,
+    ),
+    Kind(
+        "always_lost",
+        "Districts always lost",
+        "districts with v < ½ in every election",
+        Measure.VOTES,
+        partial(formulas.swept_by, -1),
+        more_elections=True,
+    ),
+    Kind(
+        "swing_districts",
+        "Swing districts",
+        "districts that neither party wins in every election",
+        Measure.VOTES,
+        formulas.swing_districts,
+        more_elections=True,
+    ),
+    Kind(
+        "group_shares",
+        "Group share",
+        "the group's numerator ÷ its denominator",
+        Measure.GROUP_SHARES,
+        _itself,
+        per_district=True,
+    ),
+    Kind(
+        "majority_districts",
+        "Majority districts",
+        "districts where the group's share is above 50%",
+        Measure.GROUP_SHARES,
+        partial(formulas.districts_above, 50),
+    ),
+    Kind(
+        "above{percent}",
+        "Districts above {percent}%",
+        "districts where the group's share is above {percent}%",
+        Measure.GROUP_SHARES,
+        formulas.districts_above,
+    ),
+    Kind(
+        "above{percent}won{wins}",
+        "Districts above {percent}% and won in at least {wins}",
+        "districts where the group's share is above {percent}%, and v > ½ in at least {wins} of "
+        "the elections",
+        Measure.GROUP_SHARES,
+        formulas.above_and_won,
+        more_elections=True,
+    ),
+    Kind(
+        "paired_incumbents",
+        "Paired incumbents",
+        "incumbents who share a district with another",
+        Measure.INCUMBENTS,
+        formulas.paired_incumbents,
+    ),
+    Kind(
+        "core_retention",
+        "Core retention",
+        "share of people who keep their district, under the best one-to-one matching of districts",
+        Measure.CORES,
+        lambda cores: cores.fixed[:, 0] / cores.fixed.sum(axis=1),
+    ),
+    Kind(
+        "people_moved",
+        "People moved",
+        "people who change district, under the best one-to-one matching of districts",
+        Measure.CORES,
+        lambda cores: cores.values[:, 1],
+    ),
+]
+
+KINDS = {kind.stem: kind for kind in _ALL}
+"""By stem. No stem followed by ``_`` begins another, so a name can be read in only one way."""

@@ -1,0 +1,36 @@
+"""What scoring reads of a geography."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from graphplan.model.arrays import Floats, Integers
+from graphplan.model.declarations import Declarations
+from graphplan.model.graph import DualGraph
+from graphplan.model.plans import LabelledPlan
+
+
+class Source(Protocol):
+    """A geography. Every array has one value a unit, in the graph's order."""
+
+    @property
+    def graph(self) -> DualGraph: ...
+
+    @property
+    def declarations(self) -> Declarations: ...
+
+    @property
+    def column_names(self) -> Sequence[str]: ...
+
+    @property
+    def reference_names(self) -> Sequence[str]: ...
+
+    @property
+    def shapes(self) -> Any:
+        """A projected GeoSeries, or None. Costly to fetch."""
+
+    def numbers(self, column: str, /) -> Floats: ...
+
+    def categories(self, column: str, /) -> tuple[Integers, Sequence[Any]]:
+        """Each unit's code, from 0, and the label of each code."""
+
+    def reference(self, name: str, /) -> LabelledPlan: ...
