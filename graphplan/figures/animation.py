@@ -1,0 +1,96 @@
+"""A chain's plans, one after another, as a GIF."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+from graphplan.figures.basemap import Basemap
+from graphplan.figures.canvas import PLAIN, new_figure
+from graphplan.figures.colours import INK, blend
+from graphplan.formats.output import new_file
+from graphplan.model.arrays import Assignment, Floats
+from graphplan.model.errors import GraphplanError
+from graphplan.model.graph import DualGraph
+from graphplan.model.plans import LabelledPlan
+
+if TYPE_CHECKING:
+    from geopandas import GeoSeries
+
+MOST_FRAMES = 1_000
+"""Pillow holds every frame in memory until the last."""
+
+
+def animate(
+    graph: DualGraph,
+    shapes: "GeoSeries | None",
+    assignments: Assignment,
+    path: str | os.PathLike[str],
+    *,
+    labels: list[str],
+    captions: Sequence[str],
+    title: str = "",
+    seconds_per_frame: float = 0.4,
+    overwrite: bool = False,
+) -> None:
+    """Write a frame a plan.
+
+    A district keeps its colour throughout, and districts that touch in any frame differ.
+    """
+    if Path(path).suffix.lower() != ".gif":
+        raise GraphplanError(f"Cannot animate to {path}. End its name with .gif.")
+    if not 0 < len(assignments) <= MOST_FRAMES:
+        raise GraphplanError(
+            f"An animation takes 1 to {MOST_FRAMES:,} plans, not {len(assignments):,}. "
+            "Choose another number of steps."
+        )
+    with new_file(path, overwrite=overwrite) as draft:
+        frames = _frames(Basemap(graph, shapes), assignments, labels, captions, title)
+        next(frames).save(
+            draft,
+            save_all=True,
+            append_images=frames,
+            duration=1000 * seconds_per_frame,
+            loop=0,
+            optimize=False,
+        )
+
+
+def _frames(
+    base: Basemap, assignments: Assignment, labels: list[str], captions: Sequence[str], title: str
+) -> Iterator[Image.Image]:
+    colours = base.colours(len(labels), assignments)
+    palette = _palette(colours)
+    width, height = base.size(7 if base.units < 500 else 10)
+    figure = new_figure((width, height + 0.3))
+    figure.set_layout_engine("none")
+    canvas = FigureCanvasAgg(figure)
+    margin = 0.4 / (height + 0.3)
+    ax = base.axes(figure.add_axes((0.02, margin, 0.96, 1 - 2 * margin)), title)
+    units, outline = base.fill(ax, "white"), base.outline(ax)
+    words = figure.text(0.03, margin / 2, "", va="center", size=11, color=INK, **PLAIN)
+    for assignment, caption in zip(assignments, captions, strict=True):
+        units.set(facecolor=colours[assignment])
+        outline.set_segments(base.borders(assignment))
+        words.set_text(caption)
+        names = base.label(ax, LabelledPlan(assignment, labels))
+        pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
+        image = Image.frombytes("RGBA", size, pixels).convert("RGB")
+        yield image.quantize(palette=palette, dither=Image.Dither.NONE)
+        for name in names:
+            name.remove()
+
+
+def _palette(colours: Floats) -> Image.Image:
+    """One palette for all frames, so nothing flickers: the fills, and their blends at lines."""
+    fills = np.unique(colours, axis=0)
+    greys = np.linspace([1, 1, 1], [0, 0, 0], 16)
+    blends = [blend(fills, to, share) for share in (0.5, 0.25, 0.75) for to in ("white", INK)]
+    entries = np.rint(255 * np.vstack([greys, fills, *blends])[:256]).astype(np.uint8)
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(entries.tobytes())
+    return palette

@@ -1,0 +1,157 @@
+"""What every map is drawn on: the units' shapes or, without them, their graph."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.collections import Collection, LineCollection, PathCollection
+from matplotlib.text import Text
+
+from graphplan.figures.canvas import HALO, MOST_VECTOR_MARKS, PLAIN, axes_or_new, set_title
+from graphplan.figures.colours import INK, district_colours
+from graphplan.figures.outlines import OUTSIDE, trace
+from graphplan.model.arrays import Assignment, Flags, Floats, Indices, Integers
+from graphplan.model.errors import GraphplanError
+from graphplan.model.graph import DualGraph
+from graphplan.model.plans import LabelledPlan
+
+if TYPE_CHECKING:
+    from geopandas import GeoSeries
+
+
+class Basemap:
+    """Units made ready to draw, once for any number of panels or frames."""
+
+    def __init__(self, graph: DualGraph | None, shapes: "GeoSeries | None") -> None:
+        self.edges = np.empty((0, 2), np.int64) if graph is None else graph.edges.astype(np.int64)
+        self.shapes = None if shapes is None else np.asarray(shapes, dtype=object)
+        self.outlines = None if self.shapes is None else trace(self.shapes)
+        if self.shapes is not None:
+            self.centres: Floats = shapely.bounds(shapely.point_on_surface(self.shapes))[:, :2]
+            self._boxes = shapely.bounds(self.shapes)
+        else:
+            from graphplan.figures.layout import layout
+
+            assert graph is not None
+            self.centres = layout(graph) if graph.centres is None else graph.centres
+            self._boxes = np.tile(self.centres, 2)
+        if np.isnan(self._boxes).all():
+            raise GraphplanError("Every shape is empty, so there is no map to draw.")
+        self.units = len(self.centres)
+        self.extent = self.extent_of(np.arange(self.units))
+        self.span = float(np.ptp(self.extent, axis=0).max())
+        self.fineness = float(np.clip(np.sqrt(100 / self.units), 0.06, 1.5))
+        """How heavy marks may be without hiding each other: 1 for a hundred units."""
+
+    def extent_of(self, units: Integers | Indices) -> Floats:
+        """The lower left and upper right corners of a view of some units."""
+        corners = self._boxes[units].reshape(-1, 2)
+        low, high = np.nanmin(corners, axis=0), np.nanmax(corners, axis=0)
+        margin = ((high - low).max() or 1.0) * (0.04 if self.shapes is None else 0.015)
+        return np.array([low - margin, high + margin])
+
+    def size(self, longest: float, extent: Floats | None = None) -> tuple[float, float]:
+        """Inches for a view and its title, given the most that either side may take."""
+        sides = np.ptp(self.extent if extent is None else extent, axis=0)
+        width, height = np.maximum(longest * sides / sides.max(), longest / 3)
+        return width, height + 0.5
+
+    def axes(self, ax: Axes | None, title: str, extent: Floats | None = None) -> Axes:
+        ax = axes_or_new(ax, self.size(8 if self.units < 500 else 10))
+        (left, bottom), (right, top) = self.extent if extent is None else extent
+        ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+        ax.set_axis_off()
+        set_title(ax, title)
+        return ax
+
+    def fill(self, ax: Axes, colours: Any) -> Collection:
+        """Draw every unit, in one colour or a colour each."""
+        units: Collection
+        if self.outlines is None:
+            self.lines(ax, self.centres[self.edges], color="#bbbbbb", linewidth=self.fineness)
+            size = (11 * self.fineness**0.8) ** 2
+            units = ax.scatter(*self.centres.T, s=size, linewidths=0.5 * self.fineness, zorder=2)
+            units.set_edgecolor((0.0, 0.0, 0.0, 0.5))
+        else:
+            units = PathCollection(self.outlines.paths, linewidths=0.6 * self.fineness)
+            units.set_edgecolor((1.0, 1.0, 1.0, 0.7))
+            ax.add_collection(units, autolim=False)
+        units.set_facecolor(colours)
+        units.set_rasterized(self.units > MOST_VECTOR_MARKS)
+        return units
+
+    def lines(self, ax: Axes, lines: Any, **style: Any) -> LineCollection:
+        drawn = LineCollection(lines, capstyle="round", joinstyle="round", **{"zorder": 1} | style)
+        drawn.set_rasterized(len(lines) > MOST_VECTOR_MARKS)
+        ax.add_collection(drawn, autolim=False)
+        return drawn
+
+    def borders(self, groups: Assignment | Integers | Flags | None = None) -> list[Floats]:
+        """The outer boundary, and the lines between groups of units."""
+        if self.outlines is None:
+            return []
+        left, right = self.outlines.sides.T
+        chosen = right == OUTSIDE
+        if groups is not None:
+            chosen |= groups[left] != groups[right]
+        return [self.outlines.borders[border] for border in np.flatnonzero(chosen)]
+
+    def outline(
+        self, ax: Axes, groups: Assignment | Integers | Flags | None = None, colour: str = INK
+    ) -> LineCollection:
+        return self.lines(ax, self.borders(groups), color=colour, linewidth=self.fineness**0.3)
+
+    @cached_property
+    def _touching(self) -> Integers:
+        """Pairs of units that are neighbours in the graph or look it on the map."""
+        if self.outlines is None:
+            return self.edges
+        sides = self.outlines.sides
+        return np.concatenate([self.edges, sides[sides[:, 1] != OUTSIDE]])
+
+    def colours(self, districts: int, plans: Any) -> Floats:
+        """A colour a district, such that neighbours in any of the assignments differ."""
+        pairs = (plan[self._touching] for plan in plans)
+        cut = [np.unique(pair[pair[:, 0] != pair[:, 1]], axis=0) for pair in pairs]
+        return district_colours(districts, np.unique(np.concatenate(cut), axis=0))
+
+    def draw_plan(self, ax: Axes, plan: LabelledPlan, colours: Floats) -> None:
+        self.fill(ax, colours[plan.assignment])
+        self.outline(ax, plan.assignment)
+        self.label(ax, plan)
+
+    def label(self, ax: Axes, plan: LabelledPlan, only: Integers | None = None) -> list[Text]:
+        """Name each district where it is widest, but for names that would cover another."""
+        room = self._room(plan.assignment)
+        widest_first = np.argsort(-room, kind="stable")
+        places = np.sort(np.unique(plan.assignment[widest_first], return_index=True)[1])
+        size = float(np.clip(17 * plan.districts**-0.22, 5.5, 12))
+        inches = ax.get_position(original=True).size * ax.figure.bbox.size / ax.figure.dpi
+        view = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
+        em = size / 72 * (view / inches).max() * 0.85
+        taken, texts = np.empty((0, 4)), []
+        for unit in widest_first[places]:
+            district, centre = plan.assignment[unit], self.centres[unit]
+            name = plan.labels[district]
+            half = np.array([0.36 * len(name) + 0.1, 0.55]) * em
+            covers = (np.abs(taken[:, :2] - centre) < taken[:, 2:] + half).all(axis=1).any()
+            if not covers and (only is None or district in only):
+                taken = np.vstack([taken, [*centre, *half]])
+                style = {"size": size, "weight": "bold", "color": INK, "path_effects": HALO}
+                texts.append(ax.text(*centre, name, ha="center", va="center", **style, **PLAIN))
+        return texts
+
+    def _room(self, assignment: Assignment) -> Floats:
+        """How deep inside its district each unit lies."""
+        if borders := self.borders(assignment):
+            from scipy.spatial import KDTree
+
+            corners = np.concatenate(borders)
+            # A straight border may have corners only at its ends.
+            middles = [(border[1:] + border[:-1]) / 2 for border in borders]
+            return np.asarray(KDTree(np.vstack([corners, *middles])).query(self.centres)[0])
+        sizes = np.maximum(np.bincount(assignment), 1)
+        means = np.column_stack([np.bincount(assignment, axis) / sizes for axis in self.centres.T])
+        return np.asarray(-np.linalg.norm(self.centres - means[assignment], axis=1))

@@ -1,0 +1,125 @@
+"""Plots of plan space, and of how well two dimensions hold it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from graphplan.figures.canvas import HALO, MOST_VECTOR_MARKS, PLAIN, add_key, add_scale, chart_axes
+from graphplan.figures.colours import INK, SCALE, series_colour
+from graphplan.model.arrays import Floats
+from graphplan.model.errors import count
+
+_NO_VALUE = "#bbbbbb"
+
+
+def embedding_plot(
+    points: Floats,
+    *,
+    stress: float,
+    colour: ArrayLike | None = None,
+    colour_label: str = "",
+    references: Mapping[str, ArrayLike] | None = None,
+    path: Floats | None = None,
+    title: str = "",
+    ax: Axes | None = None,
+) -> Axes:
+    """Plans as points, a row ``(x, y)`` each.
+
+    `colour` has a value a point: text gives a legend and numbers a colour bar. `references`
+    are named points, and `path` is a chain's points in order of step.
+    """
+    ax = chart_axes(ax, title=title, x="MDS dimension 1", y="MDS dimension 2", size=(6.6, 6.6))
+    ax.grid(False)
+    ax.set_aspect("equal", adjustable="datalim")
+    key: list[tuple[Artist, str]] = []
+    values = np.asarray([] if colour is None else colour)
+    if not values.size:
+        fills = np.tile(series_colour(0), (len(points), 1))
+    elif values.dtype.kind in "iuf":
+        scale = ScalarMappable(cmap=colormaps[SCALE].with_extremes(bad=_NO_VALUE))
+        fills = scale.to_rgba(np.ma.masked_invalid(values))
+        bar = add_scale(ax, scale, colour_label)
+        bar.ax.yaxis.set_major_locator(MaxNLocator(6, integer=values.dtype.kind != "f"))
+        if missing := int((~np.isfinite(values)).sum()):
+            key.append((_dot(_NO_VALUE), f"No value ({count(missing, 'plan')})"))
+    else:
+        names, firsts, kinds, sizes = np.unique(
+            values.astype(str), return_index=True, return_inverse=True, return_counts=True
+        )
+        fills = np.empty((len(points), 3))
+        for number, kind in enumerate(np.argsort(firsts)):
+            fills[kinds == kind] = series_colour(number)
+            key.append(
+                (_dot(series_colour(number)), f"{names[kind]} ({count(sizes[kind], 'plan')})")
+            )
+    # In a fixed random order, so that no ensemble hides another by coming later.
+    order = np.random.default_rng(0).permutation(len(points))
+    _cloud(ax, points[order], fills[order])
+    if path is not None and len(path):
+        (line,) = ax.plot(*path.T, color=INK, linewidth=0.6, alpha=0.6)
+        (start,) = ax.plot(*path[0], "o", mfc="white", mec=INK, zorder=4)
+        (end,) = ax.plot(*path[-1], "s", color=INK, ms=5, zorder=4)
+        key += [(line, "Path of the chain"), (start, "Its start"), (end, "Its end")]
+    for number, (name, point) in enumerate((references or {}).items()):
+        x, y = np.asarray(point, dtype=float)
+        ax.plot(x, y, "*", ms=16, mfc=INK, mec="white", mew=0.9, zorder=5)
+        ax.annotate(
+            name,
+            (x, y),
+            (9, -13 if number % 2 else 6),
+            textcoords="offset points",
+            weight="bold",
+            color=INK,
+            path_effects=HALO,
+            zorder=6,
+            **PLAIN,
+        )
+    add_key(ax, key, f"Nearby plans are alike. {_fit(stress)}")
+    return ax
+
+
+def shepard_plot(
+    distances: Floats, embedded: Floats, *, stress: float, title: str = "", ax: Axes | None = None
+) -> Axes:
+    """For pairs of plans, their distance against their distance in an embedding."""
+    ax = chart_axes(
+        ax, title=title, x="Distance between plans", y="Distance in the embedding", size=(5.4, 5.8)
+    )
+    ax.grid(False)
+    _cloud(ax, np.column_stack([distances, embedded]), series_colour(0)[None])
+    top = 1.03 * max(distances.max(initial=0), embedded.max(initial=0)) or 1.0
+    (exact,) = ax.plot([0, top], [0, top], color=INK, linewidth=1)
+    ax.set(xlim=(0, top), ylim=(0, top), aspect="equal")
+    key = [(_dot(series_colour(0)), f"{count(len(distances), 'pair')}"), (exact, "Exact fit")]
+    add_key(ax, key, _fit(stress))
+    return ax
+
+
+def _cloud(ax: Axes, points: Floats, colours: Floats) -> None:
+    """Scatter points, smaller and fainter the more there are."""
+    crowding = max(len(points), 200) / 200
+    ax.scatter(
+        points[:, 0],
+        points[:, 1],
+        s=max(30 * crowding**-0.45, 1.5),
+        c=colours,
+        alpha=max(0.85 * crowding**-0.12, 0.3),
+        linewidths=0,
+        rasterized=len(points) > MOST_VECTOR_MARKS,
+    )
+
+
+def _dot(colour: Any) -> Line2D:
+    return Line2D([], [], marker="o", linestyle="", color=colour)
+
+
+def _fit(stress: float) -> str:
+    return f"Stress {stress:.3f} (0 is an exact fit)."

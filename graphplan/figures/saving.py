@@ -1,0 +1,31 @@
+"""Writing a figure to a file."""
+
+import os
+from pathlib import Path
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from graphplan.formats.output import new_file
+from graphplan.model.errors import GraphplanError
+
+_UNDATED: dict[str, dict[str, None]] = {
+    ".png": {},
+    ".svg": {"Date": None},
+    ".pdf": {"CreationDate": None},
+}
+"""Metadata by format. With no date in it, the same figure gives the same bytes."""
+
+
+def save(drawing: Axes | Figure, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    """Write a figure as PNG, SVG or PDF, according to the file's ending."""
+    ending = Path(path).suffix.lower()
+    if ending not in _UNDATED:
+        raise GraphplanError(f"Cannot draw to {path}. End its name with .png, .svg or .pdf.")
+    figure = drawing.get_figure(root=True)
+    assert figure is not None
+    # Journals and courts' filing systems reject Matplotlib's default Type 3 fonts.
+    settings = matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "graphplan"})
+    with new_file(path, overwrite=overwrite) as draft, settings:
+        figure.savefig(draft, dpi=200, metadata=_UNDATED[ending], bbox_inches="tight")
