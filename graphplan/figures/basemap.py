@@ -66,17 +66,18 @@ class Basemap:
         set_title(ax, title)
         return ax
 
-    def fill(self, ax: Axes, colours: Any) -> Collection:
+    def fill(self, ax: Axes, colours: Any, *, edge: str = "white") -> Collection:
         """Draw every unit, in one colour or a colour each."""
         units: Collection
         if self.outlines is None:
             self.lines(ax, self.centres[self.edges], color="#bbbbbb", linewidth=self.fineness)
-            size = (11 * self.fineness**0.8) ** 2
-            units = ax.scatter(*self.centres.T, s=size, linewidths=0.5 * self.fineness, zorder=2)
+            size = (11 * self.fineness**0.65) ** 2
+            x, y = self.centres.T
+            units = ax.scatter(x, y, s=size, linewidths=0.5 * self.fineness, zorder=2)
             units.set_edgecolor((0.0, 0.0, 0.0, 0.5))
         else:
             units = PathCollection(self.outlines.paths, linewidths=0.6 * self.fineness)
-            units.set_edgecolor((1.0, 1.0, 1.0, 0.7))
+            units.set_edgecolor((edge, 0.7))
             ax.add_collection(units, autolim=False)
         units.set_facecolor(colours)
         units.set_rasterized(self.units > MOST_VECTOR_MARKS)
@@ -127,10 +128,17 @@ class Basemap:
         room = self._room(plan.assignment)
         widest_first = np.argsort(-room, kind="stable")
         places = np.sort(np.unique(plan.assignment[widest_first], return_index=True)[1])
-        size = float(np.clip(17 * plan.districts**-0.22, 5.5, 12))
-        inches = ax.get_position(original=True).size * ax.figure.bbox.size / ax.figure.dpi
+        inches = np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size)
+        inches /= ax.figure.dpi
+        size = float(np.clip(17 * plan.districts**-0.22 * min(1, inches.max() / 6) ** 0.5, 5.5, 12))
         view = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
         em = size / 72 * (view / inches).max() * 0.85
+        style: dict[str, Any] = {
+            "size": size,
+            "weight": "bold",
+            "color": INK,
+            "path_effects": HALO,
+        } | PLAIN
         taken, texts = np.empty((0, 4)), []
         for unit in widest_first[places]:
             district, centre = plan.assignment[unit], self.centres[unit]
@@ -139,8 +147,7 @@ class Basemap:
             covers = (np.abs(taken[:, :2] - centre) < taken[:, 2:] + half).all(axis=1).any()
             if not covers and (only is None or district in only):
                 taken = np.vstack([taken, [*centre, *half]])
-                style = {"size": size, "weight": "bold", "color": INK, "path_effects": HALO}
-                texts.append(ax.text(*centre, name, ha="center", va="center", **style, **PLAIN))
+                texts.append(ax.text(centre[0], centre[1], name, ha="center", va="center", **style))
         return texts
 
     def _room(self, assignment: Assignment) -> Floats:

@@ -98,8 +98,8 @@ def add_key(ax: Axes, entries: Sequence[tuple[Artist, str]], note: str = "") -> 
     # Set afterwards, as Matplotlib hides a label that starts with an underscore.
     for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
         text.set(text=name, color=INK, **PLAIN)
-    legend.set_title(note, prop={"size": 8.5})
-    legend.get_title().set(color=MUTED, **PLAIN)
+    legend.set_title(note)
+    legend.get_title().set(color=MUTED, size=8.5, **PLAIN)
 
 
 def add_scale(ax: Axes, colours: ScalarMappable, label: str) -> Colorbar:
@@ -115,3 +115,8 @@ def add_scale(ax: Axes, colours: ScalarMappable, label: str) -> Colorbar:
 def plain_number(value: float, _position: object = None) -> str:
     """A tick label with thousands separators, and no offset to add in one's head."""
     return f"{round(value, 10) + 0.0:,.10g}".replace("-", "−")
+
+
+def percent(share: float, _position: object = None) -> str:
+    """A tick label for a share."""
+    return f"{plain_number(100 * share)}%"

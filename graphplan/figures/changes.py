@@ -18,7 +18,7 @@ from graphplan.model.plans import LabelledPlan
 if TYPE_CHECKING:
     from geopandas import GeoSeries
 
-_MOST_ARROWS = 160
+_MOST_ARROWS = 70
 
 
 def recom_step_panels(
@@ -31,7 +31,7 @@ def recom_step_panels(
     title: str = "",
 ) -> Figure:
     """One ReCom step. `tree` has a row ``(u, v)`` for each edge of the spanning tree."""
-    units = np.unique(tree)
+    units = np.unique(tree.astype(np.int64))
     pair = np.unique(before.assignment[units]).astype(np.int64)
     is_cut = after.assignment[tree[:, 0]] != after.assignment[tree[:, 1]]
     if len(pair) != 2 or is_cut.sum() != 1:
@@ -66,7 +66,7 @@ def recom_step_panels(
     weight = min(1.0, (60 / len(units)) ** 0.35)
     for ax, edges in (axes[2], tree), (axes[3], tree[~is_cut]):
         base.lines(ax, base.centres[edges], color=INK, linewidth=1.2 * weight, zorder=3)
-        ax.scatter(*base.centres[units].T, s=12 * weight**2, color=INK, linewidths=0, zorder=3)
+        ax.plot(*base.centres[units].T, "o", ms=3.5 * weight, color=INK, mew=0, zorder=3)
     ends = base.centres[tree[is_cut][0]]
     axes[3].plot(*ends.T, color=INK, linestyle=":", linewidth=1.2, zorder=4)
     axes[3].plot(*ends.mean(axis=0), "X", ms=10, mfc="white", mec=INK, zorder=5)
@@ -122,17 +122,17 @@ def movement_panels(
             (x, y),
             (to_x, to_y),
             arrowstyle="-|>",
-            connectionstyle="arc3,rad=0.12",
-            mutation_scale=4 + 6 * share,
-            linewidth=0.25 + 2 * share,
-            color=blend(colours[owner], "black", 0.5),
+            connectionstyle="arc3,rad=0.08",
+            mutation_scale=7 + 9 * share,
+            linewidth=0.4 + 2.6 * share,
+            color=blend(colours[owner], "black", 0.6),
             shrinkA=0,
             shrinkB=0,
             zorder=3 + share,
         )
         ax.add_artist(arrow)
     note = (
-        "Lines are the first plan's borders. Units in full colour change to the district of that "
+        "Units in full colour leave their district in the first plan for the one of that "
         "colour.\nArrows are wider where more moves"
     )
     add_key(ax, [], note + (", and nearby moves share one." if len(ends) < moves.sum() else "."))
@@ -145,7 +145,7 @@ def _bundle(
     """Merge a district's moves that join the same two cells, on a grid coarse enough to read."""
     if len(masses) <= _MOST_ARROWS:
         return owners, ends, masses
-    for cells in (64, 48, 32, 24, 16, 12, 8, 6, 4):
+    for cells in (64, 48, 32, 24, 16, 12, 10, 8, 6, 5, 4):
         keys = np.column_stack([owners, (ends // (span / cells)).astype(np.int64)])
         kinds, bundle = np.unique(keys, axis=0, return_inverse=True)
         if len(kinds) <= _MOST_ARROWS:

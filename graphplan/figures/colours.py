@@ -1,6 +1,7 @@
 """Colours that colour-blind readers can tell apart, and which district gets which."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_rgb, to_rgba_array
@@ -14,20 +15,21 @@ LAND = "#ececec"
 SCALE = "viridis"
 
 _FILLS = to_rgba_array(
-    ["#77AADD", "#EE8866", "#EEDD88", "#44BB99", "#FFAABB", "#99DDFF", "#AAAA00", "#BBCC33"]
+    ["#77AADD", "#EE8866", "#EEDD88", "#44BB99", "#FFAABB", "#99DDFF", "#B07AB0", "#BBCC33"]
 )[:, :3]
-"""Paul Tol's light scheme, made for areas that carry dark labels."""
+"""Paul Tol's light scheme, made for areas that carry dark labels, with a purple for its olive,
+which is too like its pear."""
 
 _SERIES = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#444444"]
 """Okabe and Ito's scheme, without the yellow, which is faint on white."""
 
 
-def blend(colours: Floats, other: str, share: float) -> Floats:
+def blend(colours: Floats, other: str, share: float) -> Any:
     """Move RGB colours part of the way to another."""
     return (1 - share) * colours + share * np.array(to_rgb(other))
 
 
-def series_colour(index: int) -> Floats:
+def series_colour(index: int) -> Any:
     """The colour of an ensemble, a chain or a kind of finding."""
     return _shade(np.array(to_rgb(_SERIES[index % len(_SERIES)])), index // len(_SERIES))
 
@@ -52,7 +54,7 @@ def district_colours(districts: int, neighbours: Integers) -> Floats:
     return np.array([_shade(_FILLS[fill], lap) for lap, fill in places])
 
 
-def _shade(colour: Floats, lap: int) -> Floats:
+def _shade(colour: Floats, lap: int) -> Any:
     """The colour itself on the first lap through a scheme, then a new shade on each later one."""
     if lap == 0:
         return colour

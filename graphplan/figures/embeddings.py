@@ -64,7 +64,7 @@ def embedding_plot(
     order = np.random.default_rng(0).permutation(len(points))
     _cloud(ax, points[order], fills[order])
     if path is not None and len(path):
-        (line,) = ax.plot(*path.T, color=INK, linewidth=0.6, alpha=0.6)
+        (line,) = ax.plot(*path.T, color=INK, linewidth=0.9, alpha=0.75)
         (start,) = ax.plot(*path[0], "o", mfc="white", mec=INK, zorder=4)
         (end,) = ax.plot(*path[-1], "s", color=INK, ms=5, zorder=4)
         key += [(line, "Path of the chain"), (start, "Its start"), (end, "Its end")]
@@ -82,7 +82,7 @@ def embedding_plot(
             zorder=6,
             **PLAIN,
         )
-    add_key(ax, key, f"Nearby plans are alike. {_fit(stress)}")
+    add_key(ax, key, f"Distances on the plot approximate those between plans. {_fit(stress)}")
     return ax
 
 
@@ -111,7 +111,7 @@ def _cloud(ax: Axes, points: Floats, colours: Floats) -> None:
         points[:, 1],
         s=max(30 * crowding**-0.45, 1.5),
         c=colours,
-        alpha=max(0.85 * crowding**-0.12, 0.3),
+        alpha=max(0.85 * crowding**-0.17, 0.25),
         linewidths=0,
         rasterized=len(points) > MOST_VECTOR_MARKS,
     )

@@ -12,15 +12,14 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection
-from matplotlib.colors import ListedColormap, Normalize, to_rgba
+from matplotlib.colors import Colormap, ListedColormap, Normalize, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from graphplan.figures.basemap import Basemap
-from graphplan.figures.canvas import add_key, add_scale
-from graphplan.figures.colours import INK, LAND, MUTED, SCALE, blend, series_colour
+from graphplan.figures.canvas import add_key, add_scale, percent
+from graphplan.figures.colours import INK, LAND, MUTED, blend, series_colour
 from graphplan.figures.outlines import OUTSIDE
 from graphplan.model.arrays import Floats, Integers
 from graphplan.model.errors import count
@@ -30,10 +29,11 @@ from graphplan.model.plans import LabelledPlan
 if TYPE_CHECKING:
     from geopandas import GeoSeries
 
-_FREQUENCY = ScalarMappable(
-    Normalize(0, 1), ListedColormap(colormaps["YlGnBu"](np.linspace(0.2, 1, 256)))
-)
+_SHADES = ListedColormap(colormaps["YlGnBu"](np.linspace(0.15, 1, 256))).with_extremes(bad=LAND)
 """Starts well off white, so that "rarely" can be told from "never"."""
+
+_LINE_SHADES = ListedColormap(colormaps["YlGnBu"](np.linspace(0.33, 1, 256)))
+_UNIT_EDGE = "#c8c8c8"
 
 
 def units_map(
@@ -52,10 +52,10 @@ def units_map(
         base.fill(ax, "#c9dcee")
     else:
         numbers = np.ma.masked_invalid(np.asarray(values, dtype=float))
-        scale = ScalarMappable(cmap=colormaps[SCALE].with_extremes(bad=LAND))
+        scale = ScalarMappable(cmap=_SHADES)
         base.fill(ax, scale.to_rgba(numbers))
         add_scale(ax, scale, label)
-        if missing := int(np.ma.count_masked(numbers)):
+        if missing := int(np.sum(numbers.mask)):
             add_key(ax, [(Patch(color=LAND), f"No value ({count(missing, 'unit')})")])
     base.outline(ax)
     return ax
@@ -68,12 +68,12 @@ def graph_map(
     base = Basemap(graph, shapes)
     ax = base.axes(ax, title)
     if shapes is not None:
-        base.fill(ax, LAND)
+        base.fill(ax, "#f4f4f4", edge=_UNIT_EDGE)
         base.outline(ax, colour="#aaaaaa")
     links = base.centres[graph.edges]
     base.lines(ax, links[~graph.bridges], color=series_colour(0), linewidth=base.fineness**0.7)
-    size = (5 * base.fineness**0.8) ** 2
-    ax.scatter(*base.centres.T, s=size, color=INK, linewidths=0, zorder=3)
+    size = 5 * base.fineness**0.8
+    ax.plot(*base.centres.T, "o", ms=size, color=INK, mew=0, zorder=3)
     key: list[tuple[Artist, str]] = []
     if bridges := int(graph.bridges.sum()):
         base.lines(ax, links[graph.bridges], color=series_colour(1), linestyle="--")
@@ -111,7 +111,7 @@ def findings_map(
     """
     base = Basemap(graph, shapes)
     ax = base.axes(ax, title)
-    base.fill(ax, LAND)
+    base.fill(ax, "#f4f4f4", edge=_UNIT_EDGE)
     base.outline(ax, colour="#aaaaaa")
     key: list[tuple[Artist, str]] = []
     largest_first = sorted(findings.items(), key=lambda finding: -len(finding[1]))
@@ -149,12 +149,12 @@ def shared_district_map(
     """The share of plans in which each unit is in one district with the unit at index `unit`."""
     base = Basemap(graph, shapes)
     ax = base.axes(ax, title)
-    colours = _FREQUENCY.to_rgba(frequency)
+    colours = _SHADES(frequency.astype(float))
     colours[frequency == 0] = to_rgba(LAND)
     base.fill(ax, colours)
     base.outline(ax, colour=MUTED)
     (star,) = ax.plot(*base.centres[unit], "*", ms=13, mfc="white", mec=INK, mew=0.8, zorder=4)
-    _add_frequency_scale(ax, "Plans in which it shares the district")
+    _add_frequency_scale(ax, _SHADES, "Plans in which it shares the district")
     add_key(ax, [(star, graph.ids[unit]), (Patch(color=LAND), "Never in its district")])
     return ax
 
@@ -173,7 +173,7 @@ def cut_frequency_map(
     """
     base = Basemap(graph, shapes)
     ax = base.axes(ax, title)
-    base.fill(ax, "#f4f4f4")
+    base.fill(ax, "#fafafa", edge="#e4e4e4")
     base.outline(ax, colour="#aaaaaa")
     lines: list[Floats] = []
     edges: list[int] = []
@@ -192,15 +192,15 @@ def cut_frequency_map(
     base.lines(
         ax,
         [lines[line] for line in rarest_first],
-        color=_FREQUENCY.to_rgba(shares),
+        color=_LINE_SHADES(shares.astype(float)),
         linewidth=(0.7 + 3.5 * shares) * base.fineness**0.3,
         zorder=3,
     )
-    _add_frequency_scale(ax, "Plans that cut the border")
+    _add_frequency_scale(ax, _LINE_SHADES, "Plans that cut the border")
     add_key(ax, [], "Borders that no plan cuts are not coloured.")
     return ax
 
 
-def _add_frequency_scale(ax: Axes, label: str) -> None:
-    scale = ScalarMappable(Normalize(0, 1), _FREQUENCY.cmap)
-    add_scale(ax, scale, label).ax.yaxis.set_major_formatter(PercentFormatter(1))
+def _add_frequency_scale(ax: Axes, shades: Colormap, label: str) -> None:
+    scale = ScalarMappable(Normalize(0, 1), shades)
+    add_scale(ax, scale, label).ax.yaxis.set_major_formatter(percent)

@@ -10,10 +10,10 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from graphplan.figures.canvas import add_key, chart_axes, plain_number
+from graphplan.figures.canvas import add_key, chart_axes, percent, plain_number
 from graphplan.figures.colours import GRID, INK, MUTED, blend, series_colour
 from graphplan.model.arrays import Floats
 from graphplan.model.errors import GraphplanError, count
@@ -59,11 +59,11 @@ def histogram(
         MaxNLocator(8, steps=[1, 2, 5, 10], integer=step == 1, min_n_ticks=1)
     )
     ax.xaxis.set_major_formatter(plain_number)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(percent)
     ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    if len(edges) == 2:
+    if len(edges) <= 3:
         low, high = ax.get_xlim()
-        ax.set_xlim(min(low, 2 * edges[0] - edges[1]), max(high, 2 * edges[1] - edges[0]))
+        ax.set_xlim(min(low, 2 * edges[0] - edges[1]), max(high, 2 * edges[-1] - edges[-2]))
     add_key(ax, key)
     return ax
 
@@ -141,7 +141,7 @@ def share_boxes(
     ax.set_xlim(0.4, districts + 0.6)
     ax.xaxis.set_major_locator(MaxNLocator(21, steps=[1, 2, 5, 10], integer=True))
     ax.yaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(percent)
     add_key(ax, key, "Boxes hold the middle half of plans; whiskers, percentiles 1 to 99.")
     return ax
 
@@ -166,7 +166,7 @@ def seats_votes_plot(
     key: list[tuple[Artist, str]] = []
     for number, (name, seats) in enumerate(_complete(ensembles) if ensembles else []):
         colour = series_colour(number)
-        key.append((Patch(facecolor=(*colour, 0.25), edgecolor=colour), name))
+        key.append((Patch(facecolor=blend(colour, "white", 0.75), edgecolor=colour), name))
         if len(seats):
             low, median, high = np.percentile(seats, [5, 50, 95], axis=0, method="inverted_cdf")
             ax.fill_between(votes, low, high, step="mid", color=colour, alpha=0.22, linewidth=0)
@@ -180,7 +180,7 @@ def seats_votes_plot(
         key.append((line, f"Actual vote: {observed:.1%}"))
     ax.set_xlim(votes.min(), votes.max())
     ax.xaxis.set_major_locator(MaxNLocator(10, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(percent)
     ax.yaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=True))
     band = " Bands hold the middle 90% of plans, around their median." if ensembles else ""
     add_key(ax, key, f"Uniform swing.{band}")
