@@ -218,13 +218,18 @@ class Hulls:
             first_member=np.full(districts, _NONE, np.int64),
             next_member=np.zeros(len(shapes), np.int64),
             marks=np.zeros(len(points) // 8 * 8 + 8, np.uint8),
-            chosen=np.zeros(len(points) + 1, np.uint32),
-            hull=np.zeros((2 * len(points), 2)),
+            chosen=np.empty(0, np.uint32),
+            hull=np.empty((0, 2)),
         )
 
     def measure(self, plans: Assignment) -> dict[Wanted, Any]:
         hull, reock = np.empty((2, len(plans), len(self._outlines.changed)))
-        _score(self._outlines, plans, hull, reock)
+        # Made for each batch, so that copies and pickles do not carry this mostly unused room.
+        most = len(self._outlines.points) + 1
+        room = self._outlines._replace(
+            chosen=np.empty(most, np.uint32), hull=np.empty((2 * most, 2))
+        )
+        _score(room, plans, hull, reock)
         return {(Measure.CONVEX_HULL, ""): hull, (Measure.REOCK, ""): reock}
 
 
