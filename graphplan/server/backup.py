@@ -31,7 +31,7 @@ def dump(home: Home, file: Path, reporter: Reporter) -> None:
             tempfile.TemporaryDirectory(dir=file.parent) as folder,
         ):
             arguments = ("database", "dump", DATABASE, f"--to-path={Path(folder).resolve()}")
-            java.admin(home.folder, library, *arguments, failure="The backup failed.")
+            java.admin(home, library, *arguments, failure="The backup failed.")
             Path(folder, _DUMP).replace(file)
     finally:
         if was_running:
@@ -48,7 +48,7 @@ def load(home: Home, file: Path, reporter: Reporter) -> Path | None:
         with reporter.progress("Restoring", None):
             shutil.copyfile(file, staging.folder / _DUMP)
             java.admin(
-                staging.folder,
+                staging,
                 library,
                 *("database", "load", DATABASE, "--from-path=."),
                 failure=f"Cannot restore {file}, so nothing was changed. "

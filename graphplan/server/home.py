@@ -11,11 +11,13 @@ import platformdirs
 import psutil
 
 from graphplan.model.address import Address
+from graphplan.model.errors import GraphplanError
 from graphplan.model.reporter import Reporter
 from graphplan.server.lock import locked
 
 LOOPBACK = "127.0.0.1"
 DATABASE = "neo4j"
+SETTINGS_HEADER = "# graphplan rewrites this at each start.\n"
 
 
 class Launch(NamedTuple):
@@ -44,6 +46,10 @@ class Home:
         return self.folder / "data"
 
     @property
+    def settings(self) -> Path:
+        return self.folder / "neo4j.conf"
+
+    @property
     def log(self) -> Path:
         return self.folder / "console.log"
 
@@ -59,6 +65,12 @@ class Home:
     def locked(self, reporter: Reporter) -> AbstractContextManager[None]:
         """Be the only one to start, stop, back up or restore this server."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if any(self.folder.iterdir()) and not self._is_ours():
+            raise GraphplanError(
+                f"{self.folder} holds files that graphplan did not make, perhaps another Neo4j's. "
+                "Point GRAPHPLAN_HOME at another folder."
+            )
+        self.settings.touch()
         waiting = "Waiting for another command that is starting, stopping or copying Neo4j."
         return locked(self.folder / "lock", waiting, reporter)
 
@@ -82,6 +94,12 @@ class Home:
     def server_pids(self) -> list[int]:
         """This home's servers, counting one whose starter died before it could record it."""
         return [pid for pid in psutil.pids() if self._is_server(pid)]
+
+    def _is_ours(self) -> bool:
+        # The settings are the first file that we make, and are empty until the first start.
+        return self.settings.exists() and SETTINGS_HEADER.startswith(
+            self.settings.read_text(errors="replace")[: len(SETTINGS_HEADER)]
+        )
 
     def _is_server(self, pid: int) -> bool:
         try:

@@ -88,7 +88,7 @@ def _set_password(home: Home, library: Path) -> None:
         write_private(home.password_file, secrets.token_hex(16))
     # The tool reads an argument that begins with @ from a file, out of the process list's sight.
     java.admin(
-        home.folder,
+        home,
         library,
         *("dbms", "set-initial-password", f"@{home.password_file.name}"),
         failure="Cannot set the embedded server's password.",
