@@ -47,4 +47,4 @@ def _pivot_scaling(links: Any) -> Floats:
     squares -= squares.mean(axis=1, keepdims=True)
     axes, strengths, _ = np.linalg.svd(squares, full_matrices=False)
     points: Floats = axes[:, :2] * np.sqrt(strengths[:2])
-    return points * (np.max(hops) / np.ptp(points, axis=0).max())
+    return points * float(np.max(hops) / np.ptp(points, axis=0).max())

@@ -53,7 +53,7 @@ def units_map(
     else:
         numbers = np.ma.masked_invalid(np.asarray(values, dtype=float))
         scale = ScalarMappable(cmap=_SHADES)
-        base.fill(ax, scale.to_rgba(numbers))
+        base.fill(ax, scale.to_rgba(numbers), edge="#999999")
         add_scale(ax, scale, label)
         if missing := int(np.sum(numbers.mask)):
             add_key(ax, [(Patch(color=LAND), f"No value ({count(missing, 'unit')})")])

@@ -1,0 +1,64 @@
+"""Ensembles as JSON Lines: ``{"assignment": [...], "sample": n}`` a line."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic_core import from_json
+
+from graphplan.formats.ensemble_source import FilePlan, Source
+from graphplan.model.arrays import Assignment
+
+_FORM = 'Each line must be like {"assignment": [1, 1, 2], "sample": 1}.'
+
+
+def read_lines(source: Source) -> Iterator[FilePlan]:
+    previous: int | None = None
+    stride: int | None = None
+    longest = 2**20 + 256 * len(source.ids)
+    with source.path.open(encoding="utf-8-sig") as file:
+        for number, line in enumerate(iter(lambda: file.readline(longest), ""), 1):
+            place = f"line {number}"
+            if line.isspace():
+                continue
+            try:
+                record = from_json(line)
+            except ValueError as error:
+                fault = f"this is cut short or is not JSON ({str(error).replace('line 1 ', '')})."
+                raise source.error(place, f"{fault} {_FORM}") from None
+            if not isinstance(record, dict) or not isinstance(record.get("assignment"), list):
+                raise source.error(place, f"there is no list called 'assignment'. {_FORM}")
+            cells = record.pop("assignment")
+            sample = record.pop("sample", None)
+            source.refuse_extras(place, "key", record)
+            if sample is not None and "sample" not in source.ignore:
+                if not isinstance(sample, int):
+                    raise source.error(place, f"'sample' is not a whole number. {_FORM}")
+                if previous is not None:
+                    stride = stride or sample - previous
+                    if stride <= 0 or sample - previous != stride:
+                        raise source.error(
+                            place,
+                            f"sample {sample} follows sample {previous}. Numbers that do not rise "
+                            "evenly may stand for repeats, lost lines or several chains. To count "
+                            "every line once, in one chain, pass --ignore sample.",
+                        )
+                previous = sample
+            yield source.listed_plan(place, cells, source.order)
+    if stride and stride > 1:
+        source.reporter.notice(
+            f"Sample numbers in {source.path.name} rise by {stride:,}. "
+            "Each line counts as one plan and one step."
+        )
+
+
+def write_lines(
+    path: Path, ids: Sequence[str], labels: Sequence[str], batches: Iterable[Assignment]
+) -> None:
+    # Of one width, padded with zero bytes, so that a plan's text is a single look-up.
+    numbers = np.array([b"%d," % (district + 1) for district in range(len(labels))])
+    with path.open("wb") as file:
+        for sample, plan in enumerate(itertools.chain.from_iterable(batches), 1):
+            listed = numbers[plan].tobytes().translate(None, b"\0")[:-1]
+            file.write(b'{"assignment":[%b],"sample":%d}\n' % (listed, sample))

@@ -1,0 +1,121 @@
+"""What the readers of ensemble files share: what is asked of them, and what they yield."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.dualgraph.values import match, naming, read_ids, text
+from graphplan.model.arrays import Integers
+from graphplan.model.errors import GraphplanError, count, some
+from graphplan.model.reporter import Reporter
+
+CELLS_A_BATCH = 2**22
+
+
+class FilePlan(NamedTuple):
+    """A plan as its file has it: the geography's unit u has the label ``cells[codes[u]]``."""
+
+    place: str
+    codes: NDArray[np.integer]
+    cells: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file to read onto a geography."""
+
+    path: Path
+    ids: Sequence[str]
+    order: Integers | None
+    """Each unit's position in the file, if the user gave an order."""
+    ignore: Collection[str]
+    reporter: Reporter
+
+    def error(self, place: str, fault: str) -> GraphplanError:
+        return GraphplanError(f"{self.path.name}{', ' if place else ''}{place}: {fault}")
+
+    def refuse_extras(self, place: str, kind: str, names: Iterable[str]) -> None:
+        """Stop at anything that is not a plan, since it may change what the plans mean."""
+        if extras := [name for name in names if name not in self.ignore]:
+            raise self.error(
+                place,
+                f"the {kind} {some(map(repr, extras))} would be lost, as every imported plan "
+                "counts once. If these are weights or repeat counts, resample or repeat the plans "
+                "first. If they are reference plans, add them with `graphplan add-plan`. To leave "
+                f"one out, pass --ignore {extras[0]!r}.",
+            )
+
+    def listed_plan(self, place: str, cells: list[Any], order: Integers | None) -> FilePlan:
+        """The plan in a list with a label a unit."""
+        if len(cells) != len(self.ids):
+            raise self.error(
+                place,
+                f"the plan has {count(len(cells), 'unit')} and the geography has "
+                f"{len(self.ids):,}. Check that the file is whole and made on this geography.",
+            )
+        codes: NDArray[np.integer]
+        labels: Sequence[Any]
+        try:
+            # Nearly every file has small whole numbers, and this reads them five times as fast.
+            codes, labels = np.frombuffer(bytearray(cells), np.uint8), range(256)
+        except (TypeError, ValueError):
+            if not set(map(type, cells)) <= {int, float, str, type(None)}:
+                raise self.error(place, "a district must be a number or text.") from None
+            book = Codebook()
+            codes, labels = book.encode(cells), list(book)
+        return FilePlan(place, codes if order is None else codes[order], labels)
+
+
+class Codebook(dict[Any, int]):
+    """Numbers cells in the order in which they are first seen."""
+
+    def __missing__(self, cell: Any) -> int:
+        self[cell] = len(self)
+        return self[cell]
+
+    def encode(self, cells: Sequence[Any]) -> NDArray[np.int32]:
+        return np.fromiter(map(self.__getitem__, cells), np.int32, len(cells))
+
+
+def positions(listed: Sequence[Any], ids: Sequence[str], where: str) -> Integers:
+    """Where each unit comes in a list that must name every unit once."""
+    keys = read_ids(listed, where)
+    units = match(keys, ids)
+    times = np.bincount(units[units >= 0], minlength=len(ids))
+    strangers = [repr(keys[row]) for row in np.flatnonzero(units < 0)]
+    faults = [f"has unknown ids ({some(strangers)})"] if strangers else []
+    for verb, wrong in ("lacks", times == 0), ("repeats", times > 1):
+        if wrong.any():
+            faults.append(f"{verb} {naming(ids, np.flatnonzero(wrong))}")
+    if faults:
+        raise GraphplanError(
+            f"In {where}, the list of units {' and '.join(faults)}. It must name each unit once."
+        )
+    return np.argsort(units)
+
+
+def id_column(columns: dict[str, list[Any]], ids: Sequence[str], where: str) -> str | None:
+    """The column that names every unit, if one does."""
+    found = {
+        name: units
+        for name, cells in columns.items()
+        if len(cells) == len(ids)
+        and (units := match([text(cell) for cell in cells], ids)).min() >= 0
+        and len(np.unique(units)) == len(ids)
+    }
+    if len({units.tobytes() for units in found.values()}) > 1:
+        raise GraphplanError(
+            f"In {where}, {some(map(repr, found))} each hold the units' ids, in different orders. "
+            "Keep only the right one."
+        )
+    return next(iter(found), None)
+
+
+def node_columns(graph: Any) -> dict[str, list[Any]]:
+    """The attributes of the nodes in NetworkX's graph JSON, in its order."""
+    nodes = graph["nodes"]
+    return {name: [node.get(name) for node in nodes] for name in nodes[0]}

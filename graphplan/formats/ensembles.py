@@ -1,0 +1,182 @@
+"""Reading and writing ensembles, a batch of plans at a time, in the format of a file's ending."""
+
+import csv
+import functools
+import itertools
+import json
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphplan.dualgraph.values import read_plan, text
+from graphplan.formats import ensemble_binary, ensemble_lines, ensemble_tables
+from graphplan.formats.ensemble_source import (
+    CELLS_A_BATCH,
+    FilePlan,
+    Source,
+    id_column,
+    node_columns,
+    positions,
+)
+from graphplan.formats.output import new_file
+from graphplan.model.arrays import Assignment
+from graphplan.model.errors import GraphplanError, count, some
+from graphplan.model.plans import LabelledPlan
+from graphplan.model.reporter import Reporter
+
+
+class LabelledBatch(NamedTuple):
+    """Plans × units, in the geography's order. District d is ``labels[d]`` in every batch."""
+
+    assignments: Assignment
+    labels: list[str]
+
+
+class _Format(NamedTuple):
+    read: Callable[[Source], Iterator[FilePlan]]
+    write: Callable[[Path, Sequence[str], Sequence[str], Iterable[Assignment]], None]
+
+
+FORMATS = {
+    ".jsonl": _Format(ensemble_lines.read_lines, ensemble_lines.write_lines),
+    ".ben": _Format(ensemble_binary.read_stream, ensemble_binary.write_ben),
+    ".xben": _Format(ensemble_binary.read_stream, ensemble_binary.write_xben),
+    ".bendl": _Format(ensemble_binary.read_bundle, ensemble_binary.write_bundle),
+    ".csv": _Format(ensemble_tables.read_csv, ensemble_tables.write_csv),
+    ".parquet": _Format(ensemble_tables.read_parquet, ensemble_tables.write_parquet),
+}
+
+
+def read_ensemble(
+    path: str | os.PathLike[str],
+    ids: Sequence[str],
+    *,
+    order: Sequence[str] | None = None,
+    ignore: Collection[str] = (),
+    reporter: Reporter | None = None,
+) -> Iterator[LabelledBatch]:
+    """Yield a file's plans on the geography whose units are `ids`.
+
+    `order` lists the units' ids as the file has them. `ignore` names keys, columns or assets that
+    may be left out; any other that is not a plan is refused. A fault may come after some batches.
+    """
+    path = Path(path)
+    places = None if order is None else positions(order, ids, "the order given")
+    source = Source(path, ids, places, ignore, reporter or Reporter())
+    read = _format(path).read
+    with _reading(path):
+        districts = _Districts(source)
+        plans = map(districts.assignment, read(source))
+        while batch := list(itertools.islice(plans, _plans_a_batch(len(ids)))):
+            yield LabelledBatch(np.array(batch), districts.labels)
+    if not districts.labels:
+        raise source.error("", "there are no plans in it. Check that it is the right file.")
+
+
+def write_ensemble(
+    path: str | os.PathLike[str],
+    ids: Sequence[str],
+    labels: Sequence[str],
+    batches: Iterable[Assignment],
+    *,
+    overwrite: bool = False,
+) -> None:
+    """Write batches of plans × units. Tables keep the labels; other formats number from 1."""
+    write = _format(Path(path)).write
+    with new_file(path, overwrite=overwrite) as draft:
+        filled = (batch for batch in batches if len(batch))
+        if (first := next(filled, None)) is None:
+            raise GraphplanError(f"There are no plans to write to {path}.")
+        write(draft, ids, labels, itertools.chain([first], filled))
+
+
+def read_order(path: str | os.PathLike[str], ids: Sequence[str]) -> list[str]:
+    """The units' ids in the order of a graph JSON's nodes, a JSON list or a text table's rows."""
+    path = Path(path)
+    with _reading(path):
+        if path.suffix.lower() == ".json":
+            try:
+                content = json.loads(path.read_bytes())
+                columns = {"": content} if isinstance(content, list) else node_columns(content)
+            except (ValueError, LookupError, TypeError, AttributeError):
+                raise GraphplanError(f"{path.name} is not a graph or a list of ids.") from None
+        else:
+            rows = [row for _, row in ensemble_tables.text_rows(path)]
+            body = itertools.zip_longest(*rows[len(rows) > len(ids) :])
+            columns = {f"column {number}": list(cells) for number, cells in enumerate(body, 1)}
+    name = id_column(columns, ids, path.name)
+    if name is None and len(columns) != 1:
+        raise GraphplanError(
+            f"Nothing in {path.name} names each of the {count(len(ids), 'unit')} once, by ids such "
+            f"as {some(ids[:2])}. Give the graph that the plans were made on, or a list of ids."
+        )
+    listed = next(iter(columns.values())) if name is None else columns[name]
+    return [ids[unit] for unit in np.argsort(positions(listed, ids, path.name))]
+
+
+def _format(path: Path) -> _Format:
+    if path.suffix.lower() not in FORMATS:
+        raise GraphplanError(
+            f"{path.name} is not named like an ensemble file. Use one of {some(FORMATS)}."
+        )
+    return FORMATS[path.suffix.lower()]
+
+
+def _plans_a_batch(units: int) -> int:
+    return int(np.clip(CELLS_A_BATCH // units, 1, 5_000))
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    if not path.is_file():
+        raise GraphplanError(f"There is no file {path}. Check its name.")
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise GraphplanError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from None
+    except (OSError, csv.Error) as error:
+        raise GraphplanError(f"Cannot read {path}: {error}.") from error
+
+
+class _Districts:
+    """Turns labels into districts, and holds every plan to the first one's."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.labels: list[str] = []
+        self._read = functools.lru_cache(maxsize=64)(self._read_distinct)
+
+    def assignment(self, plan: FilePlan) -> Assignment:
+        used = np.flatnonzero(np.bincount(plan.codes))
+        try:
+            distinct = self._read(tuple(plan.cells[code] for code in used.tolist()))
+        except GraphplanError:
+            # Read again, a cell a unit, for a message that names the units.
+            try:
+                cells = [plan.cells[code] for code in plan.codes.tolist()]
+                distinct = read_plan(_unassigned_as_blank(cells), "district", self.source.ids)
+            except GraphplanError as error:
+                raise self.source.error(plan.place, str(error)) from None
+        self.labels = self.labels or distinct.labels
+        if distinct.labels != self.labels:
+            raise self.source.error(
+                plan.place,
+                f"this plan has {count(distinct.districts, 'district')} ({some(distinct.labels, 20)})"
+                f" and the first has {len(self.labels):,} ({some(self.labels, 20)}). An ensemble's "
+                "plans must have the same districts: correct this one, or import it separately.",
+            )
+        lookup = np.zeros(used[-1] + 1, np.int16)
+        lookup[used] = distinct.assignment
+        return lookup.take(plan.codes)
+
+    def _read_distinct(self, cells: tuple[Any, ...]) -> LabelledPlan:
+        return read_plan(_unassigned_as_blank(cells), "district", self.source.ids)
+
+
+def _unassigned_as_blank(cells: Sequence[Any]) -> list[Any]:
+    """Programs write −1 for a unit in no district."""
+    return [None if text(cell).strip() in {"-1", "-1.0"} else cell for cell in cells]
