@@ -113,8 +113,8 @@ def reason(output: str) -> str:
     """The line of Java's output that best explains a failure."""
     causes = re.findall(r"^Caused by: (?:[\w.$]+: )?(.+)", output, re.MULTILINE)
     errors = re.findall(r"\bERROR +(.+)", output)
-    lines = [line for line in output.splitlines() if line[:1].strip() and "--verbose" not in line]
-    return str((causes or errors or lines or ["nothing"])[-1]).strip()
+    lines = re.findall(r"^(?!.*(?: INFO |--verbose))\S.*", output, re.MULTILINE)
+    return str((causes or errors or lines or ["it ended without giving a reason."])[-1]).strip()
 
 
 def _java(library: Path) -> list[str]:

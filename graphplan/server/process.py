@@ -15,11 +15,12 @@ import psutil
 from graphplan.model.errors import GraphplanError
 from graphplan.model.reporter import Reporter
 from graphplan.server import jars, java
-from graphplan.server.home import LOOPBACK, Home, Launch, write_private
+from graphplan.server.home import DATABASE, LOOPBACK, Home, Launch, write_private
 
 _START_SECONDS = 600  # Long enough to replay a large log after a crash.
 _STOP_SECONDS = 120
 _PORT_ATTEMPTS = 3
+_ACCOUNTS = "system"  # Neo4j's own database, which holds nothing of graphplan's.
 
 # Windows has no SIGTERM. Java shuts down cleanly on a Ctrl-C in its own hidden console.
 _WINDOWS_CTRL_C = (
@@ -39,8 +40,10 @@ def start(home: Home, reporter: Reporter) -> Launch:
         for _ in range(_PORT_ATTEMPTS):
             launch = _free_ports(wanted)
             java.configure(home, launch)
-            _set_password(home, library)
+            _prepare_databases(home, library)
             if pid := _launch(home, command):
+                for name in (_ACCOUNTS, DATABASE):
+                    _unfinished(home, name).unlink(missing_ok=True)
                 launch = launch._replace(pid=pid)
                 home.record(launch)
                 return launch
@@ -77,15 +80,21 @@ def _free_ports(wanted: Launch) -> Launch:
         return Launch(claim(wanted.bolt_port), claim(wanted.http_port))
 
 
-def _set_password(home: Home, library: Path) -> None:
-    """Give a new server its password, or an old one a new password if the file is gone."""
-    accounts = [home.data / part / "system" for part in ("databases", "transactions")]
-    if home.password_file.exists() and accounts[0].exists():
-        return
-    for folder in filter(Path.exists, accounts):
-        shutil.rmtree(folder)
+def _prepare_databases(home: Home, library: Path) -> None:
+    """Clear away half-made databases, mark those about to be made, and set the password."""
+    home.data.mkdir(exist_ok=True)
     if not home.password_file.exists():
+        _unfinished(home, _ACCOUNTS).touch()  # A new password needs new accounts.
         write_private(home.password_file, secrets.token_hex(16))
+    for name in (_ACCOUNTS, DATABASE):
+        folders = [home.data / part / name for part in ("databases", "transactions")]
+        if _unfinished(home, name).exists():
+            for folder in filter(Path.exists, folders):
+                shutil.rmtree(folder)
+        elif not any(map(Path.exists, folders)):
+            _unfinished(home, name).touch()
+    if not _unfinished(home, _ACCOUNTS).exists():
+        return
     # The tool reads an argument that begins with @ from a file, out of the process list's sight.
     java.admin(
         home,
@@ -93,6 +102,11 @@ def _set_password(home: Home, library: Path) -> None:
         *("dbms", "set-initial-password", f"@{home.password_file.name}"),
         failure="Cannot set the embedded server's password.",
     )
+
+
+def _unfinished(home: Home, database: str) -> Path:
+    """Marks a database that no client has reached. Neo4j cannot recover one that is half made."""
+    return home.data / f"{database}.unfinished"
 
 
 def _launch(home: Home, command: list[str]) -> int | None:

@@ -189,6 +189,22 @@ def test_a_failed_start_and_a_lost_password_lose_nothing(home, bare_cli, monkeyp
     assert notes() == ["kept"]
 
 
+def test_a_first_start_that_is_cut_short_can_be_tried_again(monkeypatch, tmp_path):
+    monkeypatch.setenv("GRAPHPLAN_HOME", str(tmp_path))
+    home = Home.from_environment()
+    try:
+        with subprocess.Popen([sys.executable, "-m", "graphplan", "db", "start"]) as command:
+            while not (home.data / "databases/neo4j/neostore").exists():
+                assert command.poll() is None
+                time.sleep(0.002)
+            command.kill()
+        for pid in home.server_pids():
+            psutil.Process(pid).kill()
+        assert notes() == []
+    finally:
+        server.stop()
+
+
 def test_backup_and_restore(home, bare_cli, tmp_path):
     file, cut = tmp_path / "my plans.dump", tmp_path / "cut.dump"
     cypher("CREATE (:Note {text: 'before'})")
