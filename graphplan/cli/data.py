@@ -1,5 +1,121 @@
 """Commands that bring geographies, plans and columns in."""
 
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from graphplan.cli.plumbing import AsJson, Overwrite, connect, with_options
+from graphplan.cli.terminal import TerminalReporter, print_record
+from graphplan.model.loading import (
+    ColumnOptions,
+    CountOptions,
+    DissolveOptions,
+    LoadOptions,
+    PlanOptions,
+    ShapeOptions,
+)
+
 commands = typer.Typer()
+
+File = Annotated[Path, typer.Argument(metavar="FILE")]
+GeographyName = Annotated[str, typer.Argument(metavar="GEOGRAPHY")]
+NewName = Annotated[str, typer.Option("--name", metavar="NAME", help="What to call it.")]
+
+_HEADLINES = ("name", "units", "edges", "population", "components", "plans", "elections")
+
+
+@commands.command()
+@with_options(LoadOptions)
+def check(
+    file: File,
+    options: dict[str, Any],
+    map_file: Annotated[
+        Path | None, typer.Option("--map", metavar="FILE", help="Draw where the findings are.")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Say what is wrong with a file of units, and the cure. Stores nothing."""
+    from graphplan.client import loading
+
+    checkup = loading.check(file, options, TerminalReporter())
+    info = checkup.info()
+    print_record(info if as_json else _headlines(info), as_json)
+    if checkup.findings and not as_json:
+        print(f"\n{checkup!r}")
+    if map_file:
+        checkup.save_map(map_file, overwrite=overwrite)
+    if not checkup.ok:
+        raise typer.Exit(1)
+
+
+@commands.command()
+@with_options(LoadOptions)
+def load(file: File, name: NewName, options: dict[str, Any], as_json: AsJson = False) -> None:
+    """Store a geography from shapes, a graph, or a table with an edge list."""
+    with connect() as db:
+        info = db.load(file, name=name, **options).info()
+    print_record(info if as_json else _headlines(info), as_json)
+
+
+@commands.command()
+@with_options(PlanOptions)
+def add_plan(
+    geography: GeographyName,
+    name: NewName,
+    options: dict[str, Any],
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a reference plan from a table, Districtr JSON, district shapes or a column."""
+    with connect() as db:
+        _report(db.geography(geography).add_plan(file, name=name, **options), as_json)
+
+
+@commands.command()
+@with_options(ColumnOptions)
+def add_columns(
+    geography: GeographyName, file: File, options: dict[str, Any], as_json: AsJson = False
+) -> None:
+    """Join a table by id, or move counts from other shapes."""
+    with connect() as db:
+        _report(db.geography(geography).add_columns(file, **options), as_json)
+
+
+@commands.command()
+@with_options(ShapeOptions)
+def add_shapes(
+    geography: GeographyName, file: File, options: dict[str, Any], as_json: AsJson = False
+) -> None:
+    """Give shapes to a geography that was loaded from a graph or table."""
+    with connect() as db:
+        _report(db.geography(geography).add_shapes(file, **options), as_json)
+
+
+@commands.command()
+@with_options(CountOptions)
+def declare(geography: GeographyName, options: dict[str, Any], as_json: AsJson = False) -> None:
+    """Declare elections, regions or groups on a geography's columns."""
+    with connect() as db:
+        _report(db.geography(geography).declare(**options), as_json)
+
+
+@commands.command()
+@with_options(DissolveOptions)
+def dissolve(
+    geography: GeographyName, name: NewName, options: dict[str, Any], as_json: AsJson = False
+) -> None:
+    """Make a coarser geography, with a unit for each value of a column or plan."""
+    with connect() as db:
+        info = db.geography(geography).dissolve(name=name, **options).info()
+    print_record(info if as_json else _headlines(info), as_json)
+
+
+def _headlines(info: dict[str, Any]) -> dict[str, Any]:
+    return {key: info[key] for key in _HEADLINES if key in info}
+
+
+def _report(result: dict[str, Any], as_json: bool) -> None:
+    """Findings have been given as notices already."""
+    print_record(result if as_json else result | {"findings": None}, as_json)

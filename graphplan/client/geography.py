@@ -1,0 +1,210 @@
+"""A stored geography."""
+
+import html
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from graphplan.dualgraph import values
+from graphplan.model.arrays import Floats, Indices, Integers
+from graphplan.model.declarations import Declarations
+from graphplan.model.graph import DualGraph
+from graphplan.model.plans import LabelledPlan
+from graphplan.store import geographies
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame, GeoSeries
+    from networkx import Graph
+
+    from graphplan.client.database import Database
+    from graphplan.client.ensembles import Ensemble
+    from graphplan.client.plans import Plan
+
+
+class Geography:
+    """A named set of units and their adjacency, with its columns and reference plans."""
+
+    def __init__(self, db: "Database", name: str) -> None:
+        self.db = db
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"Geography({self.name!r})"
+
+    def _repr_html_(self) -> str:
+        info = self.info()
+        shown = {key: f"{info[key]:,}" for key in ("units", "edges", "population", "components")}
+        shown |= {key: ", ".join(info[key]) for key in ("plans", "elections", "regions", "groups")}
+        rows = "".join(
+            f"<tr><th>{key}</th><td>{html.escape(text)}</td></tr>"
+            for key, text in shown.items()
+            if text
+        )
+        return f"<table><caption>Geography {html.escape(self.name)}</caption>{rows}</table>"
+
+    @property
+    def header(self) -> geographies.Header:
+        """The Geography node as it is now."""
+        return geographies.read_header(self.db.store, self.name)
+
+    @cached_property
+    def graph(self) -> DualGraph:
+        return geographies.read_graph(self.db.store, self.name)
+
+    def subgraph(self, units: Indices | Integers) -> DualGraph:
+        """Pull only these units, given by ascending index, and the edges among them."""
+        return geographies.read_graph(self.db.store, self.name, units)
+
+    @property
+    def declarations(self) -> Declarations:
+        return Declarations.model_validate(self.header.document("declarations"))
+
+    @property
+    def column_names(self) -> list[str]:
+        return list(self.header.keys)
+
+    def cells(self, column: str) -> list[Any]:
+        """A column as stored, in unit order, with None for gaps."""
+        header = self.header
+        key = {column: header.keys[values.find_column(column, header.keys)]}
+        units = header.properties["units"]
+        return geographies.read_columns(self.db.store, self.name, key, units)[column]
+
+    def numbers(self, column: str) -> Floats:
+        """A column as numbers. A gap is an error, never a zero."""
+        numbers = values.read_numbers(self.cells(column), column, self.graph.ids)
+        cure = "If the gaps mean none, name the column in `graphplan declare --blanks-as-zero`."
+        values.refuse_gaps(numbers, column, self.graph.ids, cure)
+        return numbers
+
+    def categories(self, column: str) -> tuple[Integers, list[str]]:
+        """Each unit's code, from 0, and the label of each code."""
+        return values.read_categories(self.cells(column), column, self.graph.ids)
+
+    @cached_property
+    def source_shapes(self) -> "GeoSeries | None":
+        """The units' shapes, repaired, in the coordinates that they came in."""
+        properties = self.header.properties
+        if not properties.get("has_shapes"):
+            return None
+        import geopandas
+
+        wkb = geographies.read_shapes(self.db.store, self.name)
+        return geopandas.GeoSeries.from_wkb(wkb, crs=properties.get("crs"))
+
+    @cached_property
+    def shapes(self) -> "GeoSeries | None":
+        """The units' shapes in the projection that they were measured in."""
+        if self.source_shapes is None:
+            return None
+        from graphplan.dualgraph.projection import project
+
+        return project(self.source_shapes, self.header.properties.get("projection"))
+
+    @property
+    def reference_names(self) -> list[str]:
+        return geographies.reference_names(self.db.store, self.name)
+
+    def reference(self, name: str) -> LabelledPlan:
+        return geographies.read_reference(self.db.store, self.name, name)
+
+    def plan(self, name: str) -> "Plan":
+        return self.db.plan(f"{self.name}/{name}")
+
+    def info(self) -> dict[str, Any]:
+        """Its size and contents, how it was loaded, and what has been added since."""
+        header = self.header
+        sizes = ("units", "edges", "population", "components", "bridges")
+        details = ("id_column", "population_column", "projection", "fingerprint")
+        return {
+            "name": self.name,
+            "kind": "geography",
+            **{key: header.properties[key] for key in sizes},
+            "plans": self.reference_names,
+            **header.document("declarations"),
+            "columns": list(header.keys),
+            "renamed": {name: key for name, key in header.keys.items() if name != key},
+            "shapes": header.properties.get("has_shapes", False),
+            **{key: header.properties.get(key) for key in details},
+            **header.document("loaded"),
+            "additions": header.document("additions"),
+        }
+
+    def add_plan(self, source: Any = None, *, name: str, **options: Any) -> dict[str, Any]:
+        """Add a reference plan, and report on it.
+
+        It comes from an assignment table, Districtr JSON, district shapes, a mapping from ids to
+        districts or, with no source, one of the geography's columns.
+        """
+        from graphplan.client.adding import add_plan
+
+        return add_plan(self, source, name, options)
+
+    def add_columns(self, source: Any, **options: Any) -> dict[str, Any]:
+        """Join a table by id, or move counts from other shapes, and report on it."""
+        from graphplan.client.adding import add_columns
+
+        return add_columns(self, source, options)
+
+    def add_shapes(self, source: Any, **options: Any) -> dict[str, Any]:
+        """Give shapes and measures to a geography that has none. Its edges stay as they are."""
+        from graphplan.client.adding import add_shapes
+
+        return add_shapes(self, source, options)
+
+    def declare(self, **options: Any) -> dict[str, Any]:
+        """Declare elections, regions or groups on columns that the geography has."""
+        from graphplan.client.adding import declare
+
+        return declare(self, options)
+
+    def dissolve(self, *, name: str, **options: Any) -> "Geography":
+        """Store a coarser geography, with a unit for each value of a column or plan (`by`)."""
+        from graphplan.client.dissolving import dissolve
+
+        return dissolve(self, name, options)
+
+    def to_networkx(self) -> "Graph":
+        """A node a unit id, with the columns, the plans and GerryChain's measures."""
+        from graphplan.client.geography_exports import to_networkx
+
+        return to_networkx(self)
+
+    def to_geodataframe(self) -> "GeoDataFrame":
+        """A row a unit, with the columns, the plans and the shapes in their own coordinates."""
+        from graphplan.client.geography_exports import to_geodataframe
+
+        return to_geodataframe(self)
+
+    def export(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write GerryChain JSON, a layer of shapes or a CSV table, as the extension says."""
+        from graphplan.client.geography_exports import export
+
+        export(self, path, overwrite)
+
+    def export_plan(
+        self,
+        plan: LabelledPlan,
+        path: str | os.PathLike[str],
+        *,
+        overwrite: bool = False,
+        numbered: bool = False,
+    ) -> None:
+        """Write an assignment CSV or district shapes. `numbered` puts 1, 2, … for the labels."""
+        from graphplan.client.geography_exports import export_plan
+
+        export_plan(self, plan, path, overwrite, numbered)
+
+    def sample(self, name: str, **options: Any) -> "Ensemble":
+        """Run chains and store their plans as an ensemble."""
+        from graphplan.client.sampling import sample
+
+        return sample(self, name, options)
+
+    def import_ensemble(
+        self, path: str | os.PathLike[str], *, name: str, **options: Any
+    ) -> "Ensemble":
+        """Store the plans in a file as an ensemble."""
+        from graphplan.client.importing import import_ensemble
+
+        return import_ensemble(self, path, name, options)

@@ -1,0 +1,335 @@
+"""Checking a source of units, and loading it. `load` runs exactly the checks that `check` does."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, get_args
+
+import numpy as np
+import pandas
+
+from graphplan.client import columns, wiring
+from graphplan.client.geography import Geography
+from graphplan.client.scoring import score_references
+from graphplan.dualgraph import edges, values
+from graphplan.dualgraph.findings import about_graph, about_ids, about_plan
+from graphplan.dualgraph.survey import survey
+from graphplan.formats.inputs import open_source, provenance
+from graphplan.model.arrays import Flags, Integers
+from graphplan.model.declarations import Declarations
+from graphplan.model.errors import GraphplanError, some
+from graphplan.model.geography import Finding, GeographyData, Severity
+from graphplan.model.graph import DualGraph
+from graphplan.model.loading import FileOptions, LoadOptions
+from graphplan.model.names import check_name
+from graphplan.model.plans import LabelledPlan
+from graphplan.model.reporter import Reporter
+from graphplan.store import catalogue
+from graphplan.store.geography_writing import whole_if_all_are, write_geography
+
+if TYPE_CHECKING:
+    from graphplan.client.database import Database
+
+_POPULATION = re.compile(r"pop|persons|people|^p0*10*1n?$|^total$|^t_\d\d_cens_total$", re.I)
+
+
+def load(db: "Database", source: Any, name: str, options: Mapping[str, Any]) -> Geography:
+    parsed = LoadOptions.parse(options)
+    catalogue.refuse_taken(db.store, name)
+    draft = _Draft(source, parsed, db.reporter)
+    if parsed.population is None:
+        raise GraphplanError(draft.population_advice())
+    draft.examine(thorough=False)
+    if errors := [each.message for each in draft.findings if each.severity == "error"]:
+        raise GraphplanError("\n".join(errors))
+    for finding in draft.findings:
+        if finding.severity != "note" or finding.kind in ("unknown-scale", "row-ids"):
+            db.reporter.notice(finding.message)
+    data = draft.data()
+    given = parsed.model_dump(mode="json", exclude_defaults=True)
+    data.loaded = provenance(source) | {
+        "options": given,
+        "option_files": {
+            key: provenance(given[key]) for key in ("edges", "shapes", "edit_edges") if key in given
+        },
+        "repairs": [f.record(data.graph.ids) for f in draft.findings if f.severity == "repair"],
+    }
+    write_geography(db.store, name, data, db.reporter)
+    geography = Geography(db, name)
+    score_references(geography)
+    return geography
+
+
+@dataclass(frozen=True, eq=False)
+class Checkup:
+    """What `check` found. `ok` says whether `load` would accept the source."""
+
+    graph: DualGraph
+    findings: list[Finding]
+    shapes: Any
+    has_population: bool
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+    def info(self) -> dict[str, Any]:
+        graph = self.graph
+        return {
+            "ok": self.ok,
+            "units": len(graph),
+            "edges": len(graph.edges),
+            "population": graph.population.sum().item() if self.has_population else None,
+            "components": int(graph.pieces().max()) + 1,
+            "findings": [finding.record(graph.ids) for finding in self.findings],
+        }
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{each.severity}: {each.message}" for each in self.findings) or "ok"
+
+    def save_map(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Draw where the findings are."""
+        from graphplan.figures.maps import findings_map
+        from graphplan.figures.saving import save
+
+        if self.shapes is None:
+            raise GraphplanError("A map needs shapes. Give them with --shapes.")
+        places: dict[str, list[int]] = {}
+        for finding in self.findings:
+            if finding.units:
+                title = finding.kind.replace("-", " ").capitalize()
+                places[title] = sorted({*places.get(title, []), *finding.units})
+        save(findings_map(self.shapes, places), path, overwrite=overwrite)
+
+
+def check(source: Any, options: Mapping[str, Any], reporter: Reporter | None = None) -> Checkup:
+    """Say what is wrong with a source, and the cure. It stores nothing and needs no server."""
+    draft = _Draft(source, LoadOptions.parse(options), reporter or Reporter())
+    draft.examine(thorough=True)
+    if draft.options.population is None:
+        draft.findings.append(Finding("warning", "no-population", draft.population_advice(), []))
+    findings = sorted(draft.findings, key=lambda each: get_args(Severity).index(each.severity))
+    return Checkup(draft.graph, findings, draft.projected, draft.population_column is not None)
+
+
+class _Draft:
+    """A geography in the making. Its steps note each fault and go on to find the next."""
+
+    def __init__(self, given: Any, options: LoadOptions, reporter: Reporter) -> None:
+        self.options, self.reporter = options, reporter
+        with reporter.progress("Reading", None):
+            self.source = open_source(given, layer=options.layer, crs=options.crs)
+        if not len(self.source.table):
+            raise GraphplanError(f"{self.source.name} has no units.")
+        self.findings: list[Finding] = []
+        self.settled: dict[str, Any] = {}
+        self.references: dict[str, LabelledPlan] = {}
+        self.regions: list[Integers] = []
+        self.declarations = Declarations()
+        self.id_column: str | None = None
+        self.population_column: str | None = None
+        self.projection: str | None = None
+        self.projected: Any = None
+
+    def examine(self, *, thorough: bool) -> None:
+        """Run every step or, unless `thorough`, stop before the slow ones if any has failed."""
+        self._name_units()
+        self._take_listed_edges()
+        if self.options.where:
+            self._keep(self._wanted())
+        self.findings += about_ids(self.graph.ids, self.id_column)
+        self._read_population()
+        self._read_declared()
+        if not thorough and any(finding.severity == "error" for finding in self.findings):
+            return
+        self._survey_shapes()
+        if self.options.edit_edges:
+            with self._noting("edges"):
+                self.graph = wiring.edited(self.graph, self.options.edit_edges, self.findings)
+        shapeless = any(finding.kind == "empty-shape" for finding in self.findings)
+        if self.options.bridge_islands and not shapeless:
+            plans = [plan.assignment.astype(np.int64) for plan in self.references.values()]
+            with self._noting("bridges"):
+                groupings = [*plans, *self.regions]
+                self.graph = wiring.bridged(self.graph, self.projected, groupings, self.findings)
+        self.findings += about_graph(self.graph)
+        for name, plan in self.references.items():
+            self.findings += about_plan(self.graph, name, plan)
+
+    def data(self) -> GeographyData:
+        assert self.population_column is not None
+        table = {
+            column: self.settled[column]
+            if column in self.settled
+            else columns.storable(self.source, column, self.graph.ids, self.options)
+            for column in self.source.table.columns
+        }
+        return GeographyData(
+            self.graph,
+            pandas.DataFrame(table),
+            self.id_column,
+            self.population_column,
+            self.declarations,
+            self.references,
+            self.source.shapes,
+            self.projection,
+        )
+
+    def population_advice(self) -> str:
+        rows, totals = [""] * len(self.source.table), {}
+        named = [column for column in self.source.table if _POPULATION.search(column)]
+        for column in named or self.source.table:
+            try:
+                numbers = columns.read_numbers(self.source, column, rows, self.options)
+            except values.UnitsError:
+                continue
+            if 0 < (total := np.nansum(numbers)) < 2e9:
+                totals[column] = total
+        likely = [f"{c} ({totals[c]:,.0f})" for c in sorted(totals, key=lambda c: -totals[c])]
+        return "Name the population column with --population. " + (
+            f"Likely columns, with their totals: {some(likely)}."
+            if likely
+            else f"{self.source.name} has no column of counts, so join one to it first."
+        )
+
+    @contextmanager
+    def _noting(self, kind: str) -> Iterator[None]:
+        try:
+            yield
+        except GraphplanError as error:
+            self.findings.append(Finding("error", kind, str(error), getattr(error, "units", [])))
+
+    def _column(self, name: str) -> str:
+        return values.find_column(name, self.source.table.columns)
+
+    def _name_units(self) -> None:
+        source, wanted = self.source, self.options.id
+        table = source.table
+        if wanted is None and source.keys is None and source.shapes is None:
+            wanted = table.columns[0]
+        keys = source.keys or list(range(len(table)))
+        if wanted is not None and not (wanted == "id" and source.links and "id" not in table):
+            self.id_column = self._column(wanted)
+            keys = source.cells(self.id_column)
+        elif source.keys is None:
+            unique = [
+                column
+                for column in table.select_dtypes(exclude=["float"])
+                if table[column].astype(str).is_unique
+            ]
+            message = "With no --id, units are named by their row, from 0."
+            message += f" Columns that could name them: {some(unique)}." if unique else ""
+            self.findings.append(Finding("note", "row-ids", message, []))
+        ids = values.read_ids(keys, source.name)
+        if self.id_column is None and source.about.get("id_column") in table:
+            self.id_column = source.about["id_column"]
+        no_edges = np.empty((0, 2), np.uint32)
+        self.graph = DualGraph(ids, np.zeros(len(ids)), no_edges, np.empty(0, bool))
+
+    def _take_listed_edges(self) -> None:
+        source, options = self.source, self.options
+        if options.edges:
+            if source.links is not None:
+                raise GraphplanError("A graph has its own edges. Change them with --edit-edges.")
+            source.links = wiring.listed_links(options.edges, self.graph.ids)
+        if source.links is None and source.shapes is None and not options.shapes:
+            raise GraphplanError(
+                f"{source.name} has neither shapes nor edges. Give a table of neighbours with "
+                "--edges or the units' shapes with --shapes; or, if it is a plan, use `add-plan`."
+            )
+        if source.links is not None:
+            if options.snap or options.adjacency != "rook":
+                raise GraphplanError(
+                    "--snap and --adjacency apply to edges found from shapes, and these are "
+                    "listed. Change them with --edit-edges."
+                )
+            self.graph = wiring.linked(self.graph, source, options.metres, self.findings)
+            if self.id_column is not None and self.id_column not in source.table:
+                self.id_column = None
+
+    def _wanted(self) -> Flags:
+        kept = np.ones(len(self.graph), bool)
+        for name, wanted in self.options.where.items():
+            cells = values.read_labels(self.source.cells(self._column(name)))
+            forms = [values.loose(cell) for cell in cells]
+            if absent := [each for each in wanted if values.loose(each) not in forms]:
+                raise GraphplanError(
+                    f"No unit has {name} = {some(absent)}. Its values: {some(sorted(set(cells)))}."
+                )
+            kept &= np.isin(forms, [values.loose(each) for each in wanted])
+        if not kept.any():
+            raise GraphplanError("No unit meets every --where. Drop one of them.")
+        return kept
+
+    def _keep(self, kept: Flags) -> None:
+        source = self.source
+        self.graph = edges.keep_units(self.graph, kept)
+        source.table = source.table[kept].reset_index(drop=True)
+        if source.shapes is not None:
+            source.shapes = source.shapes[kept].reset_index(drop=True)
+
+    def _read_population(self) -> None:
+        if self.options.population is None:
+            return
+        ids = self.graph.ids
+        with self._noting("population"):
+            column = self._column(self.options.population)
+            people = columns.read_numbers(self.source, column, ids, self.options)
+            values.refuse_gaps(people, column, ids, "Give each a population, which may be 0.")
+            values.refuse_negatives(people, column, ids)
+            self._settle(column, people)
+            self.graph, self.population_column = replace(self.graph, population=people), column
+            total = people.argmax()
+            if values.loose(ids[total]) in ("total", "totals", "grand total", "sum"):
+                message = f"Row {ids[total]!r} is a total and not a unit. Delete it."
+                raise values.UnitsError(message, [total])
+
+    def _settle(self, column: str, numbers: Any) -> None:
+        self.settled[column] = whole_if_all_are(numbers)
+        cells = self.source.cells(column)
+        if self.source.first_row is None and any(isinstance(cell, str) for cell in cells):
+            message = f"Column {column!r} holds numbers as text. They total {numbers.sum():,.10g}."
+            self.findings.append(Finding("note", "textual-numbers", message, []))
+
+    def _read_declared(self) -> None:
+        source, options, ids = self.source, self.options, self.graph.ids
+        with self._noting("column"):
+            self.declarations = columns.resolve(options, source.table.columns)
+        labelled = [self.id_column] if self.id_column else []
+        for column in self.declarations.number_columns:
+            with self._noting("numbers"):
+                self._settle(
+                    column, columns.read_counts(source, column, ids, options, self.findings)
+                )
+        for column in self.declarations.regions:
+            with self._noting("region"):
+                self.regions.append(values.read_categories(source.cells(column), column, ids)[0])
+                labelled.append(column)
+        for name in options.plans:
+            with self._noting("plan"):
+                check_name(name)
+                column = self._column(name)
+                self.references[name] = values.read_plan(source.cells(column), column, ids)
+        if source.first_row is not None:
+            self.settled |= {column: columns.as_text(source.cells(column)) for column in labelled}
+
+    def _survey_shapes(self) -> None:
+        source, options = self.source, self.options
+        if options.shapes:
+            given = FileOptions(crs=options.crs)
+            source.shapes = wiring.shapes_by_id(
+                options.shapes, self.graph.ids, self.id_column, given
+            )
+        if source.shapes is None:
+            return
+        surveyed = survey(self.graph, source.shapes, options, self.reporter)
+        source.shapes, self.projected = surveyed.shapes, surveyed.projected
+        self.projection = surveyed.projection
+        if source.links is None:
+            self.graph = surveyed.graph
+            self.findings += surveyed.findings
+        else:
+            self.findings += [each for each in surveyed.findings if each.kind != "near-miss"]
+            self.graph = wiring.measured_by(self.graph, surveyed.graph, self.findings)

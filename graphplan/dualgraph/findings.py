@@ -1,0 +1,101 @@
+"""What there is to say about a dual graph and its plans."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphplan.dualgraph.values import naming
+from graphplan.model.arrays import Flags, Indices, Integers
+from graphplan.model.errors import count, some
+from graphplan.model.geography import Finding, Severity
+from graphplan.model.graph import DualGraph
+from graphplan.model.plans import LabelledPlan
+
+
+def about_units(
+    severity: Severity, kind: str, ids: list[str], which: Flags, fault: str, cure: str
+) -> Iterator[Finding]:
+    """A finding that names the flagged units, if there are any."""
+    if units := np.flatnonzero(which).tolist():
+        yield Finding(severity, kind, f"{fault}: {naming(ids, units)}. {cure}".strip(), units)
+
+
+def about_pairs(
+    severity: Severity, kind: str, ids: list[str], pairs: Integers | Indices, fault: str, cure: str
+) -> Iterator[Finding]:
+    """A finding that names the pairs, if there are any."""
+    if listed := [(one, other) for one, other in pairs.tolist()]:
+        named = some((f"{ids[one]} & {ids[other]}" for one, other in listed), 6)
+        message = f"{fault}: {count(len(listed), 'pair')} ({named}). {cure}".strip()
+        yield Finding(severity, kind, message, np.unique(pairs).tolist(), listed)
+
+
+def about_ids(ids: list[str], column: str | None) -> Iterator[Finding]:
+    rows = defaultdict(list)
+    for row, each in enumerate(ids):
+        rows[each.strip()].append(row)
+    where = f"Column {column!r}" if column else "The source"
+    cure = "Give each unit an id of its own, or choose another column with --id."
+    if blank := rows.pop("", None):
+        listed = some(row + 1 for row in blank)
+        yield Finding("error", "blank-id", f"{where} has no id in row {listed}. {cure}", blank)
+    if repeated := {each: found for each, found in rows.items() if len(found) > 1}:
+        message = f"{where} has repeated ids: {some(repeated)}. {cure}"
+        units = sorted(row for found in repeated.values() for row in found)
+        yield Finding("error", "repeated-id", message, units)
+
+
+def about_graph(graph: DualGraph) -> Iterator[Finding]:
+    pieces = graph.pieces()
+    sizes = np.bincount(pieces)
+    if len(sizes) > 1:
+        members = np.split(np.argsort(pieces, kind="stable"), sizes.cumsum()[:-1])
+        smaller = sorted(members, key=len, reverse=True)[1:]
+        listed = some((f"[{some((graph.ids[u] for u in piece), 4)}]" for piece in smaller), 10)
+        message = (
+            f"The graph is in {len(sizes):,} pieces. Apart from the largest, of "
+            f"{count(sizes.max(), 'unit')}: {listed}. Sampling and distances need one piece: "
+            "load with --bridge-islands, or add your own edges with --edit-edges."
+        )
+        yield Finding("warning", "pieces", message, np.sort(np.concatenate(smaller)).tolist())
+    if graph.outer_length is not None:
+        neighbours = np.bincount(graph.edges[~graph.bridges].ravel(), minlength=len(graph))
+        enclosed = (neighbours == 1) & (graph.outer_length == 0)
+        cure = "Each shares a district with its one neighbour, or is one. `dissolve` merges units."
+        yield from about_units(
+            "note", "enclosed", graph.ids, enclosed, "Enclosed by one other", cure
+        )
+
+
+def about_plan(graph: DualGraph, name: str, plan: LabelledPlan) -> Iterator[Finding]:
+    people = np.bincount(plan.assignment, graph.population)
+    message = f"Plan {name!r} has {count(plan.districts, 'district')}"
+    message += f" and {count(int(graph.cut(plan.assignment).sum()), 'cut edge')}."
+    if people.sum() > 0:
+        deviation = people / people.mean() - 1
+        worst = np.abs(deviation).argmax()
+        message += (
+            f" Its largest deviation is {deviation[worst]:+.3%}, in district {plan.labels[worst]}:"
+            " to start from it, allow at least that tolerance."
+        )
+    yield Finding("note", "plan", message, [])
+    if people.sum() > 0 and (empty := np.flatnonzero(people == 0).tolist()):
+        fault = f"Nobody lives in district {some(plan.labels[d] for d in empty)} of plan {name!r}"
+        cure = "If that label marks water or unassigned land, give those units a real district."
+        inside = np.isin(plan.assignment, empty)
+        yield from about_units("warning", "empty-district", graph.ids, inside, fault, cure)
+    if broken := graph.districts_in_pieces(plan.assignment):
+        pieces = graph.pieces(plan.assignment)
+        by_size = np.lexsort([pieces, -np.bincount(pieces)[pieces], plan.assignment])
+        main = pieces[by_size[np.unique(plan.assignment[by_size], return_index=True)[1]]]
+        fault = (
+            f"Plan {name!r} is not contiguous: district {some(plan.labels[d] for d in broken)} "
+            "is in pieces. Cut off"
+        )
+        cure = (
+            "It can be scored but cannot start a chain. Reassign them or, across water, "
+            "join them with --bridge-islands or --edit-edges."
+        )
+        astray = pieces != main[plan.assignment]
+        yield from about_units("warning", "plan-in-pieces", graph.ids, astray, fault, cure)

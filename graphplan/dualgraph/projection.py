@@ -1,0 +1,104 @@
+"""Choosing a projection in which areas and lengths are true metres, and mending shapes."""
+
+from typing import Any
+
+import geopandas
+import numpy as np
+import pyproj
+import shapely
+from numpy.typing import NDArray
+
+from graphplan.model.arrays import Flags, Floats
+from graphplan.model.errors import GraphplanError
+
+Shapes = NDArray[Any]
+
+MOST_DISTORTION = 0.005
+
+
+def read_crs(given: Any) -> pyproj.CRS:
+    try:
+        return pyproj.CRS.from_user_input(given)
+    except pyproj.exceptions.CRSError:
+        raise GraphplanError(
+            f"{given!r} is not a coordinate system. Give a code such as EPSG:4269."
+        ) from None
+
+
+def in_metres(crs: pyproj.CRS) -> bool:
+    return bool(crs.is_projected and crs.axis_info[0].unit_conversion_factor == 1)
+
+
+def local_projection(longitudes: Floats, latitudes: Floats) -> pyproj.CRS:
+    """An equal-area projection centred on the points, wherever the 180th meridian falls."""
+    turns = np.exp(1j * np.radians(longitudes))
+    roughly = np.angle(turns.mean())
+    offsets = np.angle(turns * np.exp(-1j * roughly))
+    longitude = np.degrees(np.angle(np.exp(1j * (roughly + (offsets.min() + offsets.max()) / 2))))
+    latitude = (latitudes.min() + latitudes.max()) / 2
+    return pyproj.CRS(f"+proj=laea +lat_0={latitude:.2f} +lon_0={longitude:.2f} +datum=WGS84")
+
+
+def places(crs: pyproj.CRS | None, points: Floats) -> Floats | None:
+    """The points' longitudes and latitudes, or None if `crs` does not put them on the globe."""
+    if crs is None or crs.geodetic_crs is None or not len(points):
+        return None
+    degrees = transform(points, crs, crs.geodetic_crs)
+    return degrees if (np.abs(degrees) <= (360, 90)).all() else None
+
+
+def distortion(crs: pyproj.CRS, degrees: Floats) -> float:
+    """By what share a projection stretches or shrinks lengths at these places, at the most."""
+    scale = pyproj.Proj(crs).get_factors(*degrees[:: len(degrees) // 500 + 1].T)
+    return float(np.abs(np.array([scale.tissot_semimajor, scale.tissot_semiminor]) - 1).max())
+
+
+def choose_projection(shapes: geopandas.GeoSeries, wanted: str | None) -> pyproj.CRS | None:
+    """The projection to measure in: the shapes' own if it is true enough. None with no scale."""
+    corners = shapely.bounds(shapes.to_numpy()).reshape(-1, 2)
+    degrees = places(shapes.crs, corners[np.isfinite(corners[:, 0])])
+    if degrees is None:
+        if wanted:
+            raise GraphplanError(
+                "The shapes cannot be projected until their own coordinate system is known. "
+                "Name it with --crs."
+            )
+        return None
+    if wanted:
+        if not in_metres(crs := read_crs(wanted)):
+            raise GraphplanError(f"The projection {wanted} is not in metres. Choose one that is.")
+        return crs
+    if in_metres(shapes.crs) and distortion(shapes.crs, degrees) <= MOST_DISTORTION:
+        return read_crs(shapes.crs)
+    return local_projection(*degrees.T)
+
+
+def transform(points: Floats, source: Any, target: Any) -> Floats:
+    if target is None or source == target:
+        return points
+    transformer = pyproj.Transformer.from_crs(source, target, always_xy=True)
+    return np.column_stack(transformer.transform(*points.T))
+
+
+def project(shapes: geopandas.GeoSeries, projection: Any) -> geopandas.GeoSeries:
+    """The shapes in the projection, still valid though a vertex may have crossed a long edge."""
+    if projection is None or shapes.crs == projection:
+        return shapes
+    return mend(shapes.to_crs(projection))[0]
+
+
+def mend(shapes: geopandas.GeoSeries) -> tuple[geopandas.GeoSeries, Flags]:
+    """Valid polygons, and which of them were not. What has no area comes back empty."""
+    mended = shapes.to_numpy().copy()
+    mended[shapely.is_missing(mended)] = shapely.Polygon()
+    if (raised := shapely.has_z(mended)).any():
+        mended[raised] = shapely.force_2d(mended[raised])
+    mended[~np.isfinite(shapely.length(mended))] = shapely.Polygon()
+    invalid = ~shapely.is_valid(mended)
+    mended[invalid] = shapely.make_valid(mended[invalid], method="structure", keep_collapsed=False)
+    polygonal = [shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON]
+    for unit in np.flatnonzero(~np.isin(shapely.get_type_id(mended), polygonal)):
+        parts = shapely.get_parts(mended[unit])
+        areas = parts[shapely.area(parts) > 0]
+        mended[unit] = shapely.union_all(areas) if len(areas) else shapely.Polygon()
+    return geopandas.GeoSeries(mended, crs=shapes.crs), invalid

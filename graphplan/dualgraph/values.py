@@ -1,0 +1,209 @@
+"""Reading cells as people store them: counts, ids, district labels and column names."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from graphplan.model.arrays import Floats, Integers
+from graphplan.model.errors import GraphplanError, count, some, unknown
+from graphplan.model.plans import MOST_DISTRICTS, LabelledPlan
+
+_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_WHOLE = re.compile(r"0*(\d+?)(\.0*)?", re.ASCII)
+_ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+", re.ASCII)
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(([1-9]\d{{0,2}}([{other} '’\xa0\u202f]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)"
+        r"([eE][+-]?\d+)?",
+        re.ASCII,
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+class UnitsError(GraphplanError):
+    """A mistake in the values of particular units."""
+
+    def __init__(self, message: str, units: Iterable[int]) -> None:
+        super().__init__(message)
+        self.units = [int(unit) for unit in units]
+
+
+def naming(ids: Sequence[str], units: Iterable[int]) -> str:
+    """``2 units (19001, 19003)``."""
+    names = [ids[unit] for unit in units]
+    return f"{count(len(names), 'unit')} ({some(names)})"
+
+
+def find_column(name: str, columns: Iterable[str]) -> str:
+    """The column of that name or, failing that, the only one that differs in case or padding."""
+    known = list(columns)
+    if name in known:
+        return name
+    alike = [each for each in known if each.strip().casefold() == name.strip().casefold()]
+    if len(alike) != 1:
+        raise unknown("column", name, known)
+    return alike[0]
+
+
+def free_name(name: str, taken: Iterable[str]) -> str:
+    """The name, with underscores appended until it is not taken."""
+    used = set(taken)
+    while name in used:
+        name += "_"
+    return name
+
+
+def text(cell: Any) -> str:
+    """A cell as text: nothing for a blank, and 7 for 7.0."""
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else str(int(cell)) if cell.is_integer() else str(cell)
+    return "" if cell is None else str(cell)
+
+
+def loose(key: str) -> str:
+    """What is left of an id or label after a spreadsheet or a typist has been at it."""
+    key = key.strip()
+    return whole[1] if (whole := _WHOLE.fullmatch(key)) else key.casefold()
+
+
+def read_ids(cells: Sequence[Any], where: str) -> list[str]:
+    """Ids as text, exactly, unless digits have been rounded away."""
+    ids = [text(cell) for cell in cells]
+    rounded = [
+        key
+        for key, cell in zip(ids, cells, strict=True)
+        if (abs(cell) > 2**53 if isinstance(cell, float) else _ROUNDED.fullmatch(key.strip()))
+    ]
+    if rounded:
+        raise GraphplanError(
+            f"Ids in {where} have been rounded to scientific notation, as a spreadsheet does to "
+            f"long numbers: {some(dict.fromkeys(rounded), 3)}. The lost digits cannot be "
+            "recovered. Export the file again with that column formatted as text."
+        )
+    return ids
+
+
+def match(keys: Sequence[str], ids: Sequence[str]) -> Integers:
+    """Each key's position among `ids`, or -1. Zeros and case may differ if that is unambiguous."""
+    position = {each: unit for unit, each in enumerate(ids)}
+    strangers = set(keys) - position.keys()
+    if strangers and (unclaimed := position.keys() - set(keys)):
+        ours, theirs = Counter(map(loose, ids)), Counter(map(loose, strangers))
+        spare = {loose(each): position[each] for each in unclaimed}
+        for key in strangers:
+            if (form := loose(key)) in spare and ours[form] == theirs[form] == 1:
+                position[key] = spare[form]
+    return np.array([position.get(key, -1) for key in keys], dtype=np.int64)
+
+
+def read_numbers(
+    cells: Sequence[Any],
+    column: str,
+    ids: Sequence[str],
+    *,
+    decimal: str | None = None,
+    semicolons: bool = False,
+) -> Floats:
+    """A column as numbers, with NaN for blanks.
+
+    The whole column settles what a comma or point means. With nothing else to go by, ``1,469``
+    is a whole number, except in a table with `semicolons`, where commas are often decimal marks.
+    """
+    if set(map(type, cells)) <= {int, float, bool, type(None)}:
+        return np.array(cells, dtype=np.float64)
+    words = [text(cell).strip() for cell in cells]
+    filled = {word for word in set(words) if word.casefold() not in _BLANKS}
+    readings = {mark: _readings(filled, mark) for mark in decimal or ".,"}
+    complete = [mark for mark, reading in readings.items() if len(reading) == len(filled)]
+
+    def refusal(fault: str, culprits: set[str], cure: str) -> UnitsError:
+        units = [unit for unit, word in enumerate(words) if word in culprits]
+        shown = some((repr(word) for word in dict.fromkeys(words[unit] for unit in units)), 3)
+        message = f"Column {column!r} {fault} in {naming(ids, units)}: {shown}. {cure}"
+        return UnitsError(message, units)
+
+    if not complete:
+        best = max(readings.values(), key=len)
+        raise refusal("is not a number", filled - best.keys(), "Correct those cells.")
+    reading = readings[complete[0]]
+    if decimal is None:
+        point, comma = readings["."], readings[","]
+        two_ways = {word for word in point if comma.get(word, point[word]) != point[word]}
+        settled = (
+            complete == ["."]
+            or (complete == [","] and (semicolons or not any("," in word for word in two_ways)))
+            or (len(complete) == 2 and not semicolons and all("," in word for word in two_ways))
+        )
+        if two_ways and not settled:
+            cure = "Say which mark is the decimal one, with --decimal . or --decimal ,"
+            raise refusal("is ambiguous (thousands or decimals?)", two_ways, cure)
+    return np.array([reading.get(word, np.nan) for word in words], dtype=np.float64)
+
+
+def _readings(words: set[str], mark: str) -> dict[str, float]:
+    grouping = str.maketrans(mark, ".", ".,".replace(mark, "") + " '’\xa0\u202f")
+    return {
+        word: float(word.translate(grouping)) for word in words if _NUMBER[mark].fullmatch(word)
+    }
+
+
+def refuse_gaps(numbers: Floats, column: str, ids: Sequence[str], cure: str) -> None:
+    if len(gaps := np.flatnonzero(~np.isfinite(numbers))):
+        raise UnitsError(f"Column {column!r} has no number for {naming(ids, gaps)}. {cure}", gaps)
+
+
+def refuse_negatives(numbers: Floats, column: str, ids: Sequence[str]) -> None:
+    if len(below := np.flatnonzero(numbers < 0)):
+        raise UnitsError(
+            f"Column {column!r} is negative in {naming(ids, below)}. A count cannot be: "
+            "correct those cells.",
+            below,
+        )
+
+
+def read_labels(cells: Sequence[Any]) -> list[str]:
+    """Labels as text, without padding or a float's ``.0``."""
+    words = [text(cell) for cell in cells]
+    clean = {word: re.sub(r"^(\d+)\.0+$", r"\1", word.strip()) for word in set(words)}
+    return [clean[word] for word in words]
+
+
+def read_categories(
+    cells: Sequence[Any], column: str, ids: Sequence[str]
+) -> tuple[Integers, list[str]]:
+    """Each unit's code, from 0, and the labels: sorted as numbers if all are, else as text."""
+    words = read_labels(cells)
+    if blank := [unit for unit, word in enumerate(words) if not word]:
+        raise UnitsError(
+            f"{column!r} is blank for {naming(ids, blank)}. Give every unit a value.", blank
+        )
+    labels = sorted(set(words))
+    spellings = Counter(map(loose, labels))
+    if twins := {label for label in labels if spellings[loose(label)] > 1}:
+        raise UnitsError(
+            f"{column!r} has labels that differ only in case or leading zeros: "
+            f"{some(map(repr, sorted(twins, key=loose)))}. Spell each one way.",
+            (unit for unit, word in enumerate(words) if word in twins),
+        )
+    if all(re.fullmatch(r"[+-]?\d+(\.\d+)?", label) for label in labels):
+        labels.sort(key=float)
+    code = {label: number for number, label in enumerate(labels)}
+    return np.array([code[word] for word in words], dtype=np.int64), labels
+
+
+def read_plan(cells: Sequence[Any], column: str, ids: Sequence[str]) -> LabelledPlan:
+    """The plan in a column of district labels."""
+    missing = {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None"}
+    cells = [None if isinstance(cell, str) and cell in missing else cell for cell in cells]
+    codes, labels = read_categories(cells, column, ids)
+    if len(labels) > MOST_DISTRICTS:
+        raise GraphplanError(
+            f"{column!r} has {len(labels):,} different values, and a plan has at most "
+            f"{MOST_DISTRICTS:,} districts. Check that it is the column of districts."
+        )
+    return LabelledPlan(codes.astype(np.int16), labels)

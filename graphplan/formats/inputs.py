@@ -1,0 +1,154 @@
+"""Opening whatever a user brings: a file of any kind, a frame, a graph or a mapping."""
+
+import hashlib
+import json
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import pandas
+
+from graphplan.dualgraph.values import text
+from graphplan.formats import graphs, tables
+from graphplan.formats.source import Source, choose_layer, reading, refuse_large, refuse_many
+from graphplan.model.errors import GraphplanError, some
+
+_TEXT = (".csv", ".tsv", ".txt", ".psv", ".tab")
+_PARQUET = (".parquet", ".geoparquet")
+_LAYERS = (".shp", ".gpkg", ".geojson", ".fgb", ".kml", ".gml", ".topojson")
+_SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+
+
+def open_source(given: Any, *, layer: str | None = None, crs: str | None = None) -> Source:
+    """Read the rows of a path, (Geo)DataFrame, NetworkX graph, Series or mapping."""
+    if isinstance(given, str | os.PathLike):
+        path = Path(given).expanduser()
+        if not path.exists():
+            raise GraphplanError(f"There is no file {path}. Check the path.")
+        refuse_large(path.name, path.stat().st_size)
+        with reading(path.name):
+            source = _open_path(path, layer)
+    elif isinstance(given, pandas.DataFrame):
+        from graphplan.formats.layers import from_frame
+
+        source = from_frame("The frame", given)
+    elif hasattr(given, "nodes") and hasattr(given, "adj"):
+        source = graphs.from_networkx(given)
+    elif isinstance(given, Mapping | pandas.Series):
+        table = pandas.DataFrame(list(given.items()), columns=["id", "district"], dtype=object)
+        source = Source("The mapping", table, about={"id_column": "id"})
+    else:
+        raise GraphplanError(
+            f"A {type(given).__name__} cannot be read. Give a path, a DataFrame, a GeoDataFrame "
+            "or a NetworkX graph."
+        )
+    if crs and source.shapes is not None:
+        from graphplan.dualgraph.projection import read_crs
+
+        source.shapes = source.shapes.set_crs(read_crs(crs), allow_override=True)
+    return source
+
+
+def provenance(given: Any) -> dict[str, str | None]:
+    """The file's name and SHA-256. A shapefile's covers its parts in turn."""
+    if not isinstance(given, str | os.PathLike):
+        return {"source": type(given).__name__, "sha256": None}
+    path, digest = Path(given).expanduser(), hashlib.sha256()
+    parts = sorted(path.rglob("*")) if path.is_dir() else [path]
+    if path.suffix.lower() == ".shp":
+        spelt = str.upper if path.suffix.isupper() else str.lower
+        parts = [path.with_suffix(spelt(suffix)) for suffix in _SHAPEFILE]
+    for part in filter(Path.is_file, parts):
+        with part.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return {"source": path.name, "sha256": digest.hexdigest()}
+
+
+def _open_path(path: Path, layer: str | None) -> Source:
+    name, place = path.name, str(path.absolute())
+    if path.is_dir():
+        return _open_layer(name, place, layer)
+    if path.suffix.lower() != ".zip":
+        with path.open("rb") as file:
+            return _open_file(name, file, path.suffix.lower(), place, layer)
+    with zipfile.ZipFile(path) as archive:
+        refuse_large(name, sum(member.file_size for member in archive.infolist()))
+        members = [each for each in archive.namelist() if "/._" not in f"/{each}"]
+        if folders := {each.split(".gdb/")[0] + ".gdb" for each in members if ".gdb/" in each}:
+            return _open_layer(name, f"/vsizip/{place}/{min(folders)}", layer)
+        # Shapes often come with a read-me and a table of their fields.
+        kinds = (_LAYERS, (".json", *_PARQUET), (".csv", ".xlsx"), _TEXT)
+        found = [[each for each in members if each.lower().endswith(kind)] for kind in kinds]
+        offered = (
+            [each for kind in found for each in kind] if layer else next(filter(None, found), [])
+        )
+        offered = list(dict.fromkeys(offered))
+        member = offered[0] if len(offered) == 1 else choose_layer(name, offered, layer)
+        with archive.open(member) as zipped:
+            suffix, inner = PurePosixPath(member).suffix.lower(), f"/vsizip/{place}/{member}"
+            return _open_file(name, zipped, suffix, inner, layer if len(offered) == 1 else None)
+
+
+def _open_file(name: str, file: IO[bytes], suffix: str, place: str, layer: str | None) -> Source:
+    if suffix in _TEXT:
+        return tables.read_text(name, file)
+    if suffix in (".xlsx", ".xlsm"):
+        return tables.read_workbook(name, file, layer)
+    if suffix == ".xls":
+        raise GraphplanError(f"{name} is in Excel's old format. Save it as .xlsx or CSV.")
+    if suffix in _PARQUET:
+        return _open_parquet(name, file)
+    if suffix == ".json":
+        document = json.load(file, object_pairs_hook=_without_repeats)
+        if not isinstance(document, dict):
+            raise GraphplanError(f"{name} is not a graph, a Districtr plan or GeoJSON.")
+        if "nodes" in document:
+            return graphs.from_json(name, document)
+        if "type" not in document or "assignment" in document:
+            return _districtr(name, document)
+    return _open_layer(name, place, layer)
+
+
+def _open_layer(name: str, place: str, layer: str | None) -> Source:
+    from graphplan.formats.layers import read_layer
+
+    return read_layer(name, place, layer)
+
+
+def _open_parquet(name: str, file: IO[bytes]) -> Source:
+    import geopandas
+    from pyarrow import parquet
+
+    from graphplan.formats.layers import from_frame
+
+    about = parquet.read_metadata(file)
+    refuse_many(name, about.num_rows)
+    library = geopandas if b"geo" in (about.metadata or {}) else pandas
+    return from_frame(name, library.read_parquet(file))
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON readers keep the last of a repeated key, which would hide a unit listed twice."""
+    result = dict(pairs)
+    if len(result) < len(pairs) and (twice := [k for k, v in pairs if result[k] != v]):
+        raise GraphplanError(f"{some(twice)} is listed twice with two values. Keep one.")
+    return result
+
+
+def _districtr(name: str, document: dict[str, Any]) -> Source:
+    """Districtr's JSON, with districts numbered as it shows them, or a bare id-to-district map."""
+    shown = {text(part["id"]): part.get("displayNumber") for part in document.get("parts", [])}
+    rows = [
+        (unit, shown.get(text(district)) or district)
+        for unit, districts in document.get("assignment", document).items()
+        for district in (districts or [None] if isinstance(districts, list) else [districts])
+    ]
+    if any(isinstance(district, dict | list) for _, district in rows):
+        raise GraphplanError(f"{name} is not a graph, a Districtr plan or GeoJSON.")
+    # Districtr writes -1 for a unit that was never coloured in.
+    rows = [(unit, None if "parts" in document and at == -1 else at) for unit, at in rows]
+    key = document.get("idColumn", {}).get("key", "id")
+    table = pandas.DataFrame(rows, columns=[key, "district"], dtype=object)
+    return Source(name, table, about={"id_column": key})

@@ -1,0 +1,107 @@
+"""Tables as people save them: delimited text and Excel workbooks."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import pandas
+
+from graphplan.dualgraph.values import free_name, text
+from graphplan.formats.source import Source, choose_layer, refuse_many
+from graphplan.model.errors import GraphplanError
+from graphplan.model.loading import MOST_UNITS
+
+_FORMULA = re.compile(r"'*(?![+-]?[\d.]+([eE][+-]?\d+)?$)[=+\-@\t\r]")
+
+
+def as_data(cell: str) -> str:
+    """Mark text that a spreadsheet would run as a formula. `read_text` takes the mark off."""
+    return "'" + cell if _FORMULA.match(cell) else cell
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(
+            [as_data(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        )
+
+
+def read_text(name: str, file: IO[bytes]) -> Source:
+    """Read text that is divided by commas, semicolons, tabs or pipes."""
+    lines = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
+    sample = list(islice((line for line in lines if line.strip()), 50))
+    lines.seek(0)
+    # Decimal commas can be as regular as the real delimiter, so the comma loses a tie.
+    delimiter = max("\t|;,", key=lambda each: _regularity(sample, each))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    source = _tabulate(name, ([_unmarked(cell.strip()) for cell in row] for row in reader))
+    source.semicolons = delimiter == ";"
+    return source
+
+
+def read_workbook(name: str, file: IO[bytes], sheet: str | None) -> Source:
+    import openpyxl
+
+    book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+    for each in book:
+        each.reset_dimensions()  # Some writers understate them, which would cut rows off.
+    filled = [each.title for each in book if any(any(row) for row in each.values)]
+    rows = book[choose_layer(name, filled, sheet)].values
+    return _tabulate(name, ([_spreadsheet_cell(cell) for cell in row] for row in rows))
+
+
+def _spreadsheet_cell(cell: Any) -> Any:
+    return cell if type(cell) in (int, float) else text(cell).strip()
+
+
+def _unmarked(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _regularity(sample: list[str], delimiter: str) -> int:
+    """How many of the lines this delimiter cuts into the same number of cells."""
+    widths = Counter(len(row) for row in csv.reader(sample, delimiter=delimiter) if len(row) > 1)
+    return max(widths.values(), default=0)
+
+
+def _tabulate(name: str, lines: Iterable[list[Any]]) -> Source:
+    """Drop empty rows, empty columns and any title, and take the next row for the header."""
+    filled = ((number, row) for number, row in enumerate(lines, 1) if row.count("") < len(row))
+    rows = list(islice(filled, MOST_UNITS + 100))
+    refuse_many(name, len(rows) - 99)
+    if not rows:
+        raise GraphplanError(f"{name} is empty.")
+    counts = [len(row) - row.count("") for _, row in rows[:50]]
+    usual = sorted(counts)[len(counts) // 2] if len(counts) > 4 else max(counts)
+    start = next(at for at, each in enumerate(counts) if each >= max(min(2, usual), usual / 2))
+    header = rows[start][1]
+    for number, row in rows[start + 1 :]:
+        if any(cell != "" for cell in row[len(header) :]):
+            raise GraphplanError(
+                f"Row {number} of {name} has more cells than row {rows[start][0]}, the first. "
+                "Put quotes around any cell with a delimiter in it, or name every column."
+            )
+    padding = [""] * len(header)
+    body = [(row + padding)[: len(header)] for _, row in rows[start + 1 :]]
+    table = pandas.DataFrame(body, columns=range(len(header)), dtype=object)
+    kept = [at for at, cell in enumerate(header) if cell != "" or (table[at] != "").any()]
+    first_row = [text(header[at]) for at in kept]
+    names: list[str] = []
+    for at, cell in enumerate(first_row, 1):
+        names.append(free_name(cell or f"column_{at}", names))
+    table = table[kept].set_axis(names, axis=1)
+    return Source(name, table.where(table != "", None), first_row=first_row)
+
+
+def without_header(source: Source) -> Source:
+    """The same table, if its first row is data. Its columns are column_1, column_2 and so on."""
+    assert source.first_row is not None
+    names = [f"column_{at + 1}" for at in range(len(source.first_row))]
+    first = pandas.DataFrame([[cell or None for cell in source.first_row]], columns=names)
+    table = pandas.concat([first.astype(object), source.table.set_axis(names, axis=1)])
+    return Source(source.name, table, first_row=names, semicolons=source.semicolons)

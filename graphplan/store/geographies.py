@@ -1,0 +1,149 @@
+"""Reading a stored geography."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphplan.model.arrays import Floats, Indices, Integers
+from graphplan.model.errors import GraphplanError, unknown
+from graphplan.model.graph import DualGraph
+from graphplan.model.plans import LabelledPlan
+from graphplan.store import encoding
+from graphplan.store.connection import Store
+
+GEOGRAPHY = "MATCH (g:Graphplan:Geography {name: $name}) "
+
+_UNITS_A_READ = 50_000
+_CELLS_A_READ = 500_000
+
+
+class Header(NamedTuple):
+    """What the Geography node says of the whole."""
+
+    properties: dict[str, Any]
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """Each of the user's columns, and the Unit key that holds it."""
+        names, keys = self.properties["column_names"], self.properties["column_keys"]
+        return dict(zip(names, keys, strict=True))
+
+    def document(self, key: str) -> Any:
+        return json.loads(self.properties[key])
+
+
+def read_header(store: Store, name: str) -> Header:
+    found = store.read(GEOGRAPHY + "WHERE g.hidden IS NULL RETURN properties(g) AS g", name=name)
+    if not found:
+        raise GraphplanError(f"There is no geography {name!r} now. `graphplan list` shows all.")
+    return Header(found[0]["g"])
+
+
+def read_graph(store: Store, name: str, units: Indices | Integers | None = None) -> DualGraph:
+    """The whole graph or, renumbered, these ascending units and the edges among them.
+
+    A subgraph's outer lengths are still those along the whole geography's boundary.
+    """
+    header = read_header(store, name).properties
+    wanted = np.arange(header["units"]) if units is None else np.asarray(units, dtype=np.int64)
+    if not len(wanted) or (np.diff(wanted, prepend=-1, append=header["units"]) <= 0).any():
+        raise GraphplanError(f"A subgraph needs ascending unit indices below {header['units']}.")
+    nodes: dict[str, list[Any]] = {}
+    links: dict[str, list[Any]] = {}
+    match = "UNWIND $units AS index MATCH (u:Unit {geography: $name, index: index})"
+    # Collected lists come back ten times faster than a record a unit.
+    queries = {
+        f"""{match} RETURN collect(u.index) AS index, collect(u.id) AS id,
+        collect(u.population) AS population, collect(u.area) AS area,
+        collect(u.outer_length) AS outer, collect(u.gp_x) AS x, collect(u.gp_y) AS y""": nodes,
+        f"""{match}-[e:ADJACENT]->(v) RETURN collect(u.index) AS u, collect(v.index) AS v,
+        collect(e.length) AS length, collect(e.bridge) AS bridge""": links,
+    }
+    for first in range(0, len(wanted), _UNITS_A_READ):
+        some = wanted[first : first + _UNITS_A_READ].tolist()
+        for query, lists in queries.items():
+            for key, values in store.read(query, name=name, units=some)[0].items():
+                lists.setdefault(key, []).extend(values)
+    if len(nodes["id"]) != len(wanted):
+        raise GraphplanError(f"Units of {name!r} are missing from the database. Load it again.")
+
+    by_index = np.argsort(nodes["index"])
+    position = np.full(header["units"], -1)
+    position[wanted] = np.arange(len(wanted))
+    edges = np.sort(position[np.array([links["u"], links["v"]], dtype=np.int64).T], axis=1)
+    by_ends = np.lexsort(edges.T[::-1])
+    by_ends = by_ends[edges[by_ends, 0] >= 0]
+
+    def measure(key: str) -> Floats | None:
+        return np.array(nodes[key], dtype=np.float64)[by_index] if nodes[key] else None
+
+    graph = DualGraph(
+        ids=[nodes["id"][at] for at in by_index.tolist()],
+        population=np.array(nodes["population"], dtype=np.float64)[by_index],
+        edges=np.ascontiguousarray(edges[by_ends], dtype=np.uint32),
+        bridges=np.array(links["bridge"], dtype=bool)[by_ends],
+        lengths=np.array(links["length"], np.float64)[by_ends] if header["measured"] else None,
+        area=measure("area"),
+        outer_length=measure("outer"),
+        centres=np.column_stack([nodes["x"], nodes["y"]])[by_index] if nodes["x"] else None,
+    )
+    if units is None and graph.fingerprint != header["fingerprint"]:
+        raise GraphplanError(
+            f"The units or edges of {name!r} have been changed in the database since it was "
+            "loaded, so results on it would not be what they claim. Load it again."
+        )
+    return graph
+
+
+def read_columns(
+    store: Store, name: str, keys: Mapping[str, str], units: int
+) -> dict[str, list[Any]]:
+    """Columns in unit order, with None for gaps."""
+    columns: dict[str, list[Any]] = {column: [] for column in keys}
+    step = max(1, _CELLS_A_READ // (len(keys) + 4))
+    for first in range(0, units, step):
+        rows = store.read(
+            """UNWIND range($first, $last) AS index MATCH (u:Unit {geography: $name, index: index})
+            WITH u ORDER BY index RETURN collect([key IN $keys | u[key]]) AS rows""",
+            name=name,
+            first=first,
+            last=min(first + step, units) - 1,
+            keys=list(keys.values()),
+        )[0]["rows"]
+        for column, values in zip(columns.values(), zip(*rows, strict=True), strict=True):
+            column.extend(values)
+    return columns
+
+
+def read_shapes(store: Store, name: str) -> list[bytes]:
+    """Each unit's shape as WKB, or nothing."""
+    shapes = []
+    for row in store.read(
+        GEOGRAPHY + "MATCH (g)-[:OWNS]->(s:Shapes) RETURN s.wkb AS wkb, s.ends AS ends "
+        "ORDER BY s.first",
+        name=name,
+    ):
+        starts = [0, *row["ends"][:-1]]
+        shapes += [row["wkb"][start:end] for start, end in zip(starts, row["ends"], strict=True)]
+    return shapes
+
+
+def reference_names(store: Store, name: str) -> list[str]:
+    """In the order in which they were added."""
+    query = "MATCH (g)-[:HAS_PLAN]->(r:Reference) RETURN r.name AS name ORDER BY r.position"
+    return [row["name"] for row in store.read(GEOGRAPHY + query, name=name)]
+
+
+def read_reference(store: Store, name: str, plan: str) -> LabelledPlan:
+    found = store.read(
+        """MATCH (r:Reference {geography: $name, name: $plan})
+        RETURN r.assignment AS assignment, r.labels AS labels, r.approximate AS approximate""",
+        name=name,
+        plan=plan,
+    )
+    if not found:
+        raise unknown(f"reference plan of {name!r} called", plan, reference_names(store, name))
+    row = found[0]
+    return LabelledPlan(encoding.decode([row["assignment"]])[0], row["labels"], row["approximate"])

@@ -1,0 +1,228 @@
+"""Storing a geography, and adding to one."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import pandas
+
+from graphplan.dualgraph.values import free_name
+from graphplan.model.arrays import Floats
+from graphplan.model.declarations import Declarations
+from graphplan.model.errors import GraphplanError
+from graphplan.model.geography import GeographyData
+from graphplan.model.plans import LabelledPlan
+from graphplan.model.reporter import Advance, Reporter
+from graphplan.store import catalogue, encoding
+from graphplan.store.connection import Store, Transaction, rows
+from graphplan.store.geographies import GEOGRAPHY, Header
+
+RESERVED = ("geography", "id", "index", "population", "area", "outer_length", "district")
+
+_BYTES_A_BATCH = 4 * 2**20
+_BYTES_A_CELL = 24
+_EDGES_A_BATCH = 20_000
+_UNIT = "(u:Unit {geography: $name, index: $first + at})"
+
+
+def write_geography(store: Store, name: str, data: GeographyData, reporter: Reporter) -> None:
+    graph, keys = data.graph, unit_keys(data.columns.columns, {})
+    ours: dict[str, Any] = {
+        "id": graph.ids,
+        "index": np.arange(len(graph)),
+        "population": whole_if_all_are(graph.population),
+        "area": graph.area,
+        "outer_length": graph.outer_length,
+    }
+    if graph.centres is not None:
+        ours["gp_x"], ours["gp_y"] = graph.centres.T
+    units = pandas.DataFrame({key: values for key, values in ours.items() if values is not None})
+    units = pandas.concat([units, data.columns.rename(columns=keys)], axis=1)
+    properties = {
+        "units": len(graph),
+        "edges": len(graph.edges),
+        "population": units["population"].sum().item(),
+        "components": int(graph.pieces().max()) + 1,
+        "bridges": int(graph.bridges.sum()),
+        "fingerprint": graph.fingerprint,
+        "measured": graph.lengths is not None,
+        "id_column": data.id_column,
+        "population_column": data.population_column,
+        "column_names": list(keys),
+        "column_keys": list(keys.values()),
+        "declarations": data.declarations.model_dump_json(),
+        "loaded": json.dumps(data.loaded),
+        "additions": "[]",
+        "revision": 0,
+    }
+    work = len(graph) * (1 if data.shapes is None else 2) + len(graph.edges)
+    with (
+        catalogue.creating(store, "Geography", name, properties),
+        reporter.progress("Storing", work) as advance,
+    ):
+        for _, batch in _unit_batches(units, advance):
+            store.write(
+                GEOGRAPHY + "UNWIND $units AS unit "
+                "CREATE (g)-[:HAS_UNIT]->(u:Unit {geography: $name}) SET u += unit",
+                name=name,
+                units=batch,
+            )
+        _write_edges(store, name, data, advance)
+        if data.shapes is not None:
+            write_shapes(store, name, data.shapes, advance)
+            frame = shape_properties(data.shapes, data.projection)
+            store.write(GEOGRAPHY + "SET g += $frame", name=name, frame=frame)
+        for plan_name, plan in data.references.items():
+            store.transact(adding_reference(name, plan_name, plan))
+
+
+def unit_keys(columns: Iterable[str], earlier: Mapping[str, str]) -> dict[str, str]:
+    """A Unit key for each new column: its name, with underscores if that is ours or taken."""
+    names, keys = list(columns), dict[str, str]()
+    for column in names:
+        key = column.replace("\0", "") or "_"
+        if key != column or key in (*RESERVED, *earlier.values()) or key.startswith("gp_"):
+            key = free_name(key + "_", [*names, *keys.values(), *earlier.values()])
+        keys[column] = key
+    return keys
+
+
+def whole_if_all_are(numbers: Floats) -> Any:
+    """Counts as integers where they are, so that Cypher and exports show 12 and not 12.0."""
+    filled = numbers[~np.isnan(numbers)]
+    if (np.abs(filled) < 2**53).all() and (filled % 1 == 0).all():
+        return pandas.array(numbers, dtype="Int64")
+    return numbers
+
+
+def _unit_batches(units: pandas.DataFrame, advance: Advance) -> Iterator[tuple[int, list[Any]]]:
+    """The first index and the rows of each batch, with None for blanks."""
+    sizes = np.full(len(units), _BYTES_A_CELL * (len(units.columns) + 8))
+    for key in units.select_dtypes(include=["object", "string"]):
+        sizes += [len(cell) if isinstance(cell, str) else 0 for cell in units[key].tolist()]
+    keys = units.columns.tolist()
+    for first, end in _spans(sizes):
+        some = units.iloc[first:end]
+        cells = some.astype(object).where(some.notna(), None).to_numpy().tolist()
+        yield first, [dict(zip(keys, row, strict=True)) for row in cells]
+        advance(end - first)
+
+
+def _spans(sizes: Any) -> Iterable[tuple[int, int]]:
+    """Runs of items that make about one batch each."""
+    firsts = np.unique(np.cumsum(sizes) // _BYTES_A_BATCH, return_index=True)[1].tolist()
+    return zip(firsts, [*firsts[1:], len(sizes)], strict=True)
+
+
+def _write_edges(store: Store, name: str, data: GeographyData, advance: Advance) -> None:
+    graph = data.graph
+    lengths = np.where(graph.bridges, 0.0, None) if graph.lengths is None else graph.lengths  # type: ignore[call-overload]
+    for first in range(0, len(graph.edges), _EDGES_A_BATCH):
+        some = slice(first, first + _EDGES_A_BATCH)
+        store.write(
+            """UNWIND range(0, size($u) - 1) AS at
+            MATCH (u:Unit {geography: $name, index: $u[at]})
+            MATCH (v:Unit {geography: $name, index: $v[at]})
+            CREATE (u)-[:ADJACENT {length: $lengths[at], bridge: $bridges[at]}]->(v)""",
+            name=name,
+            u=graph.edges[some, 0].tolist(),
+            v=graph.edges[some, 1].tolist(),
+            lengths=lengths[some].tolist(),
+            bridges=graph.bridges[some].tolist(),
+        )
+        advance(len(graph.edges[some]))
+
+
+def write_shapes(store: Store, name: str, shapes: Any, advance: Advance) -> None:
+    """Store WKB, many units a node. It is not read until `shape_properties` are set."""
+    store.write(GEOGRAPHY + "MATCH (g)-[:OWNS]->(s:Shapes) DETACH DELETE s", name=name)
+    for first, end in _spans(16 * shapes.count_coordinates().to_numpy(dtype=np.int64)):
+        some = shapes.iloc[first:end].to_wkb().tolist()
+        store.write(
+            GEOGRAPHY + "CREATE (g)-[:OWNS]->(:Shapes {first: $first, wkb: $wkb, ends: $ends})",
+            name=name,
+            first=first,
+            wkb=b"".join(some),
+            ends=list(accumulate(map(len, some))),
+        )
+        advance(end - first)
+
+
+def shape_properties(shapes: Any, projection: str | None) -> dict[str, Any]:
+    crs = None if shapes.crs is None else shapes.crs.to_wkt()
+    return {"has_shapes": True, "crs": crs, "projection": projection}
+
+
+def adding_reference(
+    name: str, plan_name: str, plan: LabelledPlan
+) -> Callable[[Transaction], object]:
+    return lambda transaction: rows(
+        transaction,
+        GEOGRAPHY
+        + """WITH g, COUNT { (g)-[:HAS_PLAN]->() } AS position
+        CREATE (g)-[:HAS_PLAN]->(:Plan:Reference {geography: $name, name: $plan, labels: $labels,
+            assignment: $assignment, approximate: $approximate, position: position})""",
+        name=name,
+        plan=plan_name,
+        labels=plan.labels,
+        assignment=encoding.encode(plan.assignment[np.newaxis], plan.districts)[0],
+        approximate=plan.approximate,
+    )
+
+
+def write_unit_values(store: Store, name: str, units: pandas.DataFrame, advance: Advance) -> None:
+    """Set keys on every unit. New columns are not read until `revise` lists them."""
+    for first, batch in _unit_batches(units, advance):
+        store.write(
+            f"UNWIND range(0, size($units) - 1) AS at MATCH {_UNIT} SET u += $units[at]",
+            name=name,
+            first=first,
+            units=batch,
+        )
+
+
+def write_lengths(store: Store, name: str, edges: Any, lengths: Floats) -> None:
+    for first in range(0, len(edges), _EDGES_A_BATCH):
+        some = slice(first, first + _EDGES_A_BATCH)
+        store.write(
+            """UNWIND range(0, size($edges) - 1) AS at
+            MATCH (:Unit {geography: $name, index: $edges[at][0]})-[e:ADJACENT]->(v)
+            WHERE v.index = $edges[at][1] SET e.length = $lengths[at]""",
+            name=name,
+            edges=edges[some].tolist(),
+            lengths=lengths[some].tolist(),
+        )
+
+
+def revise(
+    store: Store,
+    header: Header,
+    addition: Mapping[str, Any],
+    *,
+    keys: Mapping[str, str] | None = None,
+    declarations: Declarations | None = None,
+    properties: Mapping[str, Any] | None = None,
+    steps: Sequence[Callable[[Transaction], object]] = (),
+) -> None:
+    """Make an addition visible and record it, in one transaction."""
+    name, keys = header.properties["name"], header.keys | dict(keys or {})
+    changes = {
+        **(properties or {}),
+        "column_names": list(keys),
+        "column_keys": list(keys.values()),
+        "additions": json.dumps([*header.document("additions"), addition]),
+    }
+    if declarations is not None:
+        changes["declarations"] = declarations.model_dump_json()
+
+    def change(transaction: Transaction) -> None:
+        query = GEOGRAPHY + "SET g.revision = g.revision + 1, g += $changes RETURN g.revision AS n"
+        now = rows(transaction, query, name=name, changes=changes)
+        if now != [{"n": header.properties["revision"] + 1}]:
+            raise GraphplanError(f"Another command changed {name!r} meanwhile. Run this again.")
+        for step in steps:
+            step(transaction)
+
+    store.transact(change)
