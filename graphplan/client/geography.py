@@ -51,6 +51,11 @@ class Geography:
     def graph(self) -> DualGraph:
         return geographies.read_graph(self.db.store, self.name)
 
+    def forget(self) -> None:
+        """Drop the cached graph and shapes, which `add_shapes` changes."""
+        for cached in ("graph", "source_shapes", "shapes"):
+            vars(self).pop(cached, None)
+
     def subgraph(self, units: Indices | Integers) -> DualGraph:
         """Pull only these units, given by ascending index, and the edges among them."""
         return geographies.read_graph(self.db.store, self.name, units)
@@ -69,6 +74,11 @@ class Geography:
         key = {column: header.keys[values.find_column(column, header.keys)]}
         units = header.properties["units"]
         return geographies.read_columns(self.db.store, self.name, key, units)[column]
+
+    def all_cells(self) -> dict[str, list[Any]]:
+        header = self.header
+        units = header.properties["units"]
+        return geographies.read_columns(self.db.store, self.name, header.keys, units)
 
     def numbers(self, column: str) -> Floats:
         """A column as numbers. A gap is an error, never a zero."""

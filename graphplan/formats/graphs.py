@@ -10,7 +10,7 @@ import pandas
 from graphplan.dualgraph.values import free_name, text
 from graphplan.formats.source import Links, Source, cells, refuse_many
 from graphplan.model.errors import GraphplanError, some
-from graphplan.model.geography import GeographyData
+from graphplan.model.graph import DualGraph
 
 Edge = tuple[Any, Any, dict[str, Any]]
 
@@ -69,12 +69,12 @@ def _graph(
     return Source(name, table, [_key(key) for key in keys], shapes, links, about)
 
 
-def to_networkx(data: GeographyData, table: pandas.DataFrame) -> Any:
+def to_networkx(graph: DualGraph, table: pandas.DataFrame, id_column: str | None) -> Any:
     """A node a unit id, with GerryChain's names for the measures."""
     import networkx
 
-    graph, ours = data.graph, dict[str, list[Any]]()
-    result = networkx.Graph(id_column=data.id_column)
+    ours: dict[str, list[Any]] = {}
+    result = networkx.Graph(id_column=id_column)
     if graph.area is not None:
         ours["area"] = graph.area.tolist()
     if graph.outer_length is not None:

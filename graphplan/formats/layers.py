@@ -11,8 +11,6 @@ from graphplan.dualgraph.values import free_name
 from graphplan.formats.source import Source, choose_layer, refuse_many
 from graphplan.model.errors import GraphplanError
 
-SUFFIXES = (".gpkg", ".geojson", ".parquet", ".shp")
-
 
 def read_layer(name: str, path: str, layer: str | None) -> Source:
     layers = pyogrio.list_layers(path)

@@ -57,7 +57,7 @@ def read_graph(store: Store, name: str, units: Indices | Integers | None = None)
     queries = {
         f"""{match} RETURN collect(u.index) AS index, collect(u.id) AS id,
         collect(u.population) AS population, collect(u.area) AS area,
-        collect(u.outer_length) AS outer, collect(u.gp_x) AS x, collect(u.gp_y) AS y""": nodes,
+        collect(u.outer_length) AS outer_length, collect(u.gp_x) AS x, collect(u.gp_y) AS y""": nodes,
         f"""{match}-[e:ADJACENT]->(v) RETURN collect(u.index) AS u, collect(v.index) AS v,
         collect(e.length) AS length, collect(e.bridge) AS bridge""": links,
     }
@@ -76,18 +76,20 @@ def read_graph(store: Store, name: str, units: Indices | Integers | None = None)
     by_ends = np.lexsort(edges.T[::-1])
     by_ends = by_ends[edges[by_ends, 0] >= 0]
 
+    known = header["measures"]
+
     def measure(key: str) -> Floats | None:
-        return np.array(nodes[key], dtype=np.float64)[by_index] if nodes[key] else None
+        return np.array(nodes[key], dtype=np.float64)[by_index] if key in known else None
 
     graph = DualGraph(
         ids=[nodes["id"][at] for at in by_index.tolist()],
         population=np.array(nodes["population"], dtype=np.float64)[by_index],
         edges=np.ascontiguousarray(edges[by_ends], dtype=np.uint32),
         bridges=np.array(links["bridge"], dtype=bool)[by_ends],
-        lengths=np.array(links["length"], np.float64)[by_ends] if header["measured"] else None,
+        lengths=np.array(links["length"], np.float64)[by_ends] if "length" in known else None,
         area=measure("area"),
-        outer_length=measure("outer"),
-        centres=np.column_stack([nodes["x"], nodes["y"]])[by_index] if nodes["x"] else None,
+        outer_length=measure("outer_length"),
+        centres=np.column_stack([nodes["x"], nodes["y"]])[by_index] if "gp_x" in known else None,
     )
     if units is None and graph.fingerprint != header["fingerprint"]:
         raise GraphplanError(

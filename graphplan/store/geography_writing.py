@@ -11,8 +11,8 @@ import pandas
 from graphplan.dualgraph.values import free_name
 from graphplan.model.arrays import Floats
 from graphplan.model.declarations import Declarations
-from graphplan.model.errors import GraphplanError
 from graphplan.model.geography import GeographyData
+from graphplan.model.graph import DualGraph
 from graphplan.model.plans import LabelledPlan
 from graphplan.model.reporter import Advance, Reporter
 from graphplan.store import catalogue, encoding
@@ -33,13 +33,9 @@ def write_geography(store: Store, name: str, data: GeographyData, reporter: Repo
         "id": graph.ids,
         "index": np.arange(len(graph)),
         "population": whole_if_all_are(graph.population),
-        "area": graph.area,
-        "outer_length": graph.outer_length,
+        **unit_measures(graph),
     }
-    if graph.centres is not None:
-        ours["gp_x"], ours["gp_y"] = graph.centres.T
-    units = pandas.DataFrame({key: values for key, values in ours.items() if values is not None})
-    units = pandas.concat([units, data.columns.rename(columns=keys)], axis=1)
+    units = pandas.concat([pandas.DataFrame(ours), data.columns.rename(columns=keys)], axis=1)
     properties = {
         "units": len(graph),
         "edges": len(graph.edges),
@@ -47,7 +43,7 @@ def write_geography(store: Store, name: str, data: GeographyData, reporter: Repo
         "components": int(graph.pieces().max()) + 1,
         "bridges": int(graph.bridges.sum()),
         "fingerprint": graph.fingerprint,
-        "measured": graph.lengths is not None,
+        "measures": measure_names(graph),
         "id_column": data.id_column,
         "population_column": data.population_column,
         "column_names": list(keys),
@@ -55,7 +51,6 @@ def write_geography(store: Store, name: str, data: GeographyData, reporter: Repo
         "declarations": data.declarations.model_dump_json(),
         "loaded": json.dumps(data.loaded),
         "additions": "[]",
-        "revision": 0,
     }
     work = len(graph) * (1 if data.shapes is None else 2) + len(graph.edges)
     with (
@@ -76,6 +71,17 @@ def write_geography(store: Store, name: str, data: GeographyData, reporter: Repo
             store.write(GEOGRAPHY + "SET g += $frame", name=name, frame=frame)
         for plan_name, plan in data.references.items():
             store.transact(adding_reference(name, plan_name, plan))
+
+
+def unit_measures(graph: DualGraph) -> dict[str, Floats]:
+    """The measures that the graph has, by Unit key."""
+    x, y = (None, None) if graph.centres is None else graph.centres.T
+    measures = {"area": graph.area, "outer_length": graph.outer_length, "gp_x": x, "gp_y": y}
+    return {key: values for key, values in measures.items() if values is not None}
+
+
+def measure_names(graph: DualGraph) -> list[str]:
+    return [*unit_measures(graph), *([] if graph.lengths is None else ["length"])]
 
 
 def unit_keys(columns: Iterable[str], earlier: Mapping[str, str]) -> dict[str, str]:
@@ -118,7 +124,9 @@ def _spans(sizes: Any) -> Iterable[tuple[int, int]]:
 
 def _write_edges(store: Store, name: str, data: GeographyData, advance: Advance) -> None:
     graph = data.graph
-    lengths = np.where(graph.bridges, 0.0, None) if graph.lengths is None else graph.lengths  # type: ignore[call-overload]
+    lengths = graph.lengths
+    if lengths is None:
+        lengths = np.array([0.0 if bridge else None for bridge in graph.bridges.tolist()])
     for first in range(0, len(graph.edges), _EDGES_A_BATCH):
         some = slice(first, first + _EDGES_A_BATCH)
         store.write(
@@ -206,7 +214,7 @@ def revise(
     properties: Mapping[str, Any] | None = None,
     steps: Sequence[Callable[[Transaction], object]] = (),
 ) -> None:
-    """Make an addition visible and record it, in one transaction."""
+    """Make an addition visible and record it, in one transaction. Hold the claim first."""
     name, keys = header.properties["name"], header.keys | dict(keys or {})
     changes = {
         **(properties or {}),
@@ -218,10 +226,7 @@ def revise(
         changes["declarations"] = declarations.model_dump_json()
 
     def change(transaction: Transaction) -> None:
-        query = GEOGRAPHY + "SET g.revision = g.revision + 1, g += $changes RETURN g.revision AS n"
-        now = rows(transaction, query, name=name, changes=changes)
-        if now != [{"n": header.properties["revision"] + 1}]:
-            raise GraphplanError(f"Another command changed {name!r} meanwhile. Run this again.")
+        rows(transaction, GEOGRAPHY + "SET g += $changes", name=name, changes=changes)
         for step in steps:
             step(transaction)
 

@@ -1,0 +1,88 @@
+"""Making a coarser geography."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas
+
+from graphplan.client.geography import Geography
+from graphplan.client.scoring import score_references
+from graphplan.dualgraph import values
+from graphplan.dualgraph.edges import merge_units
+from graphplan.dualgraph.findings import about_units
+from graphplan.dualgraph.overlay import dissolve_shapes
+from graphplan.model.errors import some
+from graphplan.model.geography import GeographyData
+from graphplan.model.loading import DissolveOptions
+from graphplan.model.plans import LabelledPlan
+from graphplan.store import catalogue
+from graphplan.store.geography_writing import whole_if_all_are, write_geography
+
+
+def dissolve(geography: Geography, name: str, options: Mapping[str, Any]) -> Geography:
+    """Add up the counts, and keep the plans, regions and text that no new unit splits."""
+    parsed, db, graph = DissolveOptions.parse(options), geography.db, geography.graph
+    catalogue.refuse_taken(db.store, name)
+    header, declared = geography.header, geography.declarations
+    plans = {plan: geography.reference(plan) for plan in geography.reference_names}
+    if parsed.by in plans:
+        by = parsed.by
+        groups, ids = plans[by].assignment.astype(np.int64), plans[by].labels
+    else:
+        by = values.find_column(parsed.by, header.keys)
+        groups, ids = geography.categories(by)
+    first = np.unique(groups, return_index=True)[1]
+
+    population = header.properties["population_column"]
+    sums = [values.find_column(column, header.keys) for column in parsed.sums]
+    sums += [population, *declared.number_columns]
+    id_column = values.free_name(by, sums)
+    table: dict[str, Any] = {id_column: ids}
+    for column, cells in geography.all_cells().items():
+        if column in sums:
+            table[column] = whole_if_all_are(np.bincount(groups, geography.numbers(column)))
+        # A number that a group's units share may still be a count, so only labels carry over.
+        elif column != id_column and (
+            column in (*declared.regions, *plans) or all(isinstance(cell, str) for cell in cells)
+        ):
+            kept = np.array(cells, dtype=object)
+            if (kept[first][groups] == kept).all():
+                table[column] = kept[first]
+    references = {
+        plan_name: LabelledPlan(plan.assignment[first], plan.labels, plan.approximate)
+        for plan_name, plan in plans.items()
+        if (plan.assignment[first][groups] == plan.assignment).all()
+    }
+    shapes = geography.source_shapes
+    data = GeographyData(
+        merge_units(graph, groups, ids),
+        pandas.DataFrame(table),
+        id_column,
+        population,
+        declared.model_copy(update={"regions": [r for r in declared.regions if r in table]}),
+        references,
+        None if shapes is None else dissolve_shapes(shapes, groups),
+        header.properties.get("projection"),
+        {
+            "source": None,
+            "sha256": None,
+            "dissolved_from": geography.name,
+            "options": parsed.model_dump(mode="json", exclude_defaults=True),
+            "repairs": [],
+        },
+    )
+    write_geography(db.store, name, data, db.reporter)
+
+    if split := [plan for plan in plans if plan not in references]:
+        db.reporter.notice(f"Left out plans that split a new unit: {some(split)}.")
+    if dropped := [column for column in header.keys if column not in table]:
+        db.reporter.notice(f"Left out columns: {some(dropped)}. --sum COL adds up a count.")
+    one_a_piece = np.unique(graph.pieces(groups), return_index=True)[1]
+    scattered = np.bincount(groups[one_a_piece]) > 1
+    cure = "A district that is connected in the graph may be in pieces on the map."
+    for finding in about_units("warning", "multipart", ids, scattered, "In several pieces", cure):
+        db.reporter.notice(finding.message)
+    coarser = Geography(db, name)
+    score_references(coarser)
+    return coarser
