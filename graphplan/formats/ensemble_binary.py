@@ -12,10 +12,9 @@ import binary_ensemble
 import numpy as np
 
 from graphplan.formats.ensemble_source import (
+    EnsembleFile,
     FilePlan,
-    Source,
     id_column,
-    node_columns,
     positions,
 )
 from graphplan.model.arrays import Assignment, Integers
@@ -25,14 +24,14 @@ _OUR_ASSET = "graphplan.json"
 _KNOWN_ASSETS = {_OUR_ASSET, "graph.json", "metadata.json", "node_permutation_map.json"}
 
 
-def read_stream(source: Source) -> Iterator[FilePlan]:
+def read_stream(source: EnsembleFile) -> Iterator[FilePlan]:
     mode = source.path.suffix.lower()[1:]
     with _decoding(source, ""), warnings.catch_warnings(action="ignore"):  # "XBEN may be slow"
         decoder = binary_ensemble.BenDecoder(source.path, mode=mode)
     return _plans(source, decoder, source.order)
 
 
-def read_bundle(source: Source) -> Iterator[FilePlan]:
+def read_bundle(source: EnsembleFile) -> Iterator[FilePlan]:
     with _decoding(source, ""), warnings.catch_warnings(action="ignore"):
         bundle = binary_ensemble.BendlDecoder(source.path)
         bundle.verify()
@@ -46,27 +45,31 @@ def read_bundle(source: Source) -> Iterator[FilePlan]:
     return _plans(source, bundle, order)
 
 
-def _bundle_order(source: Source, bundle: Any) -> Integers | None:
+def _bundle_order(source: EnsembleFile, bundle: Any) -> Integers | None:
     """Each unit's position in the stream, which a bundle may have sorted to compress better."""
     where, assets = source.path.name, bundle.asset_names()
-    permutation = bundle.read_node_permutation_map()
-    order = source.order
+    order, places = source.order, None
+    if permutation := bundle.read_node_permutation_map():
+        moved = permutation["node_permutation_old_to_new"]
+        places = np.array([moved[str(old)] for old in range(len(moved))], dtype=np.int64)
     if order is None and _OUR_ASSET in assets:
         order = positions(bundle.read_json_asset(_OUR_ASSET)["ids"], source.ids, where)
     elif order is None and "graph.json" in assets:
-        columns = node_columns(bundle.read_json_asset("graph.json"))
-        if permutation:
+        nodes = bundle.read_json_asset("graph.json")["nodes"]
+        columns = {name: [node.get(name) for node in nodes] for name in nodes[0]}
+        if places is not None:
             del columns["id"]  # Sorting has renumbered the nodes.
+            if set(source.ids) == set(map(str, range(len(places)))):
+                # Any numbering of the nodes would pass for such ids, so it must agree with this.
+                columns["the order before sorting"] = [source.ids[u] for u in np.argsort(places)]
         if name := id_column(columns, source.ids, where):
             return positions(columns[name], source.ids, where)
-    if not permutation:
+    if places is None:
         return order
-    moved = permutation["node_permutation_old_to_new"]
-    places = np.array([moved[str(old)] for old in range(len(moved))], dtype=np.int64)
     return places if order is None or len(order) != len(places) else places[order]
 
 
-def _plans(source: Source, decoder: Any, order: Integers | None) -> Iterator[FilePlan]:
+def _plans(source: EnsembleFile, decoder: Any, order: Integers | None) -> Iterator[FilePlan]:
     with _decoding(source, ""), warnings.catch_warnings(action="ignore"):
         plans = iter(decoder)
     for number in itertools.count(1):
@@ -78,7 +81,7 @@ def _plans(source: Source, decoder: Any, order: Integers | None) -> Iterator[Fil
 
 
 @contextmanager
-def _decoding(source: Source, place: str) -> Iterator[None]:
+def _decoding(source: EnsembleFile, place: str) -> Iterator[None]:
     try:
         yield
     except GraphplanError:

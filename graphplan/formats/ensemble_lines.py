@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 from pydantic_core import from_json
 
-from graphplan.formats.ensemble_source import FilePlan, Source
+from graphplan.formats.ensemble_source import EnsembleFile, FilePlan
 from graphplan.model.arrays import Assignment
 
 _FORM = 'Each line must be like {"assignment": [1, 1, 2], "sample": 1}.'
 
 
-def read_lines(source: Source) -> Iterator[FilePlan]:
+def read_lines(source: EnsembleFile) -> Iterator[FilePlan]:
     previous: int | None = None
     stride: int | None = None
     longest = 2**20 + 256 * len(source.ids)

@@ -25,7 +25,7 @@ class FilePlan(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class EnsembleFile:
     """A file to read onto a geography."""
 
     path: Path
@@ -110,12 +110,6 @@ def id_column(columns: dict[str, list[Any]], ids: Sequence[str], where: str) -> 
     if len({units.tobytes() for units in found.values()}) > 1:
         raise GraphplanError(
             f"In {where}, {some(map(repr, found))} each hold the units' ids, in different orders. "
-            "Keep only the right one."
+            "Keep only the right one, or pass --order with a plain list of ids."
         )
     return next(iter(found), None)
-
-
-def node_columns(graph: Any) -> dict[str, list[Any]]:
-    """The attributes of the nodes in NetworkX's graph JSON, in its order."""
-    nodes = graph["nodes"]
-    return {name: [node.get(name) for node in nodes] for name in nodes[0]}

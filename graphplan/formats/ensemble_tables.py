@@ -22,11 +22,12 @@ from graphplan.dualgraph.values import match, text
 from graphplan.formats.ensemble_source import (
     CELLS_A_BATCH,
     Codebook,
+    EnsembleFile,
     FilePlan,
-    Source,
     id_column,
     positions,
 )
+from graphplan.formats.tables import as_data
 from graphplan.model.arrays import Assignment, Integers
 from graphplan.model.errors import count
 from graphplan.model.plans import MOST_DISTRICTS
@@ -35,15 +36,13 @@ _NUMBERED = re.compile(r"(.*?)(\d{1,9})")
 _UNNAMED = re.compile(r"|Unnamed: 0|__index_level_0__|\.\.\.1")
 """What R and pandas call a column of row numbers."""
 _MOST_OTHER_COLUMNS = 20
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_GUARD = re.compile(rf"^'(?={_FORMULA.pattern})")
 
 
-def text_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+def _text_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Each row of a text table and its line number, without empty rows or a title above."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         head = list(itertools.islice(file, 12))
-        delimiter = max(",;\t|", key=lambda mark: sum(line.count(mark) for line in head))
+        delimiter = max("\t|;,", key=lambda mark: sum(mark in line for line in head))
         reader = csv.reader(itertools.chain(head, file), delimiter=delimiter, skipinitialspace=True)
         rows = ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
         top = list(itertools.islice(rows, 6))
@@ -54,8 +53,8 @@ def text_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
         yield from itertools.chain(top[titles:], rows)
 
 
-def read_csv(source: Source) -> Iterator[FilePlan]:
-    rows = text_rows(source.path)
+def read_csv(source: EnsembleFile) -> Iterator[FilePlan]:
+    rows = _text_rows(source.path)
     if not (top := list(itertools.islice(rows, 2))):
         return
     first, width = top[0][1], len(top[-1][1])
@@ -85,7 +84,7 @@ def read_csv(source: Source) -> Iterator[FilePlan]:
             names, body = [str(column + 1) for column in range(width)], table
         else:
             names, body = first, table[1:]
-        cells = [_GUARD.sub("", cell) for cell in book]
+        cells = [cell[1:] if as_data(cell[1:]) == cell else cell for cell in book]
         columns, order = _sort_columns(
             source, names, len(body), lambda column: [cells[code] for code in body[:, column]]
         )
@@ -104,7 +103,7 @@ def _ragged(cells: int, expected: int) -> str:
     )
 
 
-def read_parquet(source: Source) -> Iterator[FilePlan]:
+def read_parquet(source: EnsembleFile) -> Iterator[FilePlan]:
     try:
         with pq.ParquetFile(source.path, thrift_string_size_limit=2**31 - 1) as file:
             names, rows = file.schema_arrow.names, file.metadata.num_rows
@@ -131,7 +130,7 @@ def read_parquet(source: Source) -> Iterator[FilePlan]:
 
 
 def _sort_columns(
-    source: Source, headings: list[str], rows: int, cells_of: Callable[[int], list[Any]]
+    source: EnsembleFile, headings: list[str], rows: int, cells_of: Callable[[int], list[Any]]
 ) -> tuple[list[int], Integers]:
     """Which columns are plans, and each unit's row."""
     names, where = [heading.strip() for heading in headings], source.path.name
@@ -139,12 +138,12 @@ def _sort_columns(
     series = _series(names, kept)
     others = sorted(set(kept) - set(series) | set(kept[:1]))[:_MOST_OTHER_COLUMNS]
     cells = {column: cells_of(column) for column in others}
-    if kept[:1] == series[:1] != []:
-        # With no header, or one such as V1, ids look like the first plan but are more varied.
-        if len(series) == 1 == len(kept) or (
-            len(series) > 1 and len(set(cells[kept[0]])) <= len(set(cells_of(series[1])))
-        ):
-            others.remove(kept[0])
+    # With no header, or one such as V1, ids are named like the plans but are more varied.
+    if series and series[0] == kept[0] and len(kept) == 1:
+        others.remove(kept[0])
+    elif len(series) > 1 and series[0] == kept[0]:
+        variety = len(set(cells_of(series[1])))
+        others = [c for c in others if c != kept[0] or len(set(cells[c])) > variety]
     unnamed = [column for column in others if _UNNAMED.fullmatch(names[column])]
     spare = {column for column in unnamed if _is_filler(cells[column])}
     candidates = {f"{names[c]} (column {c + 1})": c for c in others if c not in spare}
@@ -219,11 +218,6 @@ def _spooled(rows: Iterable[NDArray[Any]], dtype: Any, width: int) -> Iterator[N
         yield np.asarray(np.memmap(file, dtype, "r+")).reshape(-1, width)
 
 
-def _guarded(word: str) -> str:
-    """Keep a spreadsheet from running the word as a formula."""
-    return f"'{word}" if _FORMULA.match(word) else word
-
-
 def _headings(plans: int) -> list[str]:
     return ["id", *(f"plan_{number + 1}" for number in range(plans))]
 
@@ -231,7 +225,7 @@ def _headings(plans: int) -> list[str]:
 def write_csv(
     path: Path, ids: Sequence[str], labels: Sequence[str], batches: Iterable[Assignment]
 ) -> None:
-    words = np.array([_guarded(label) for label in labels], dtype=object)
+    words = np.array([as_data(label) for label in labels], dtype=object)
     with (
         _spooled(batches, np.int16, len(ids)) as plans,
         path.open("w", encoding="utf-8", newline="") as file,
@@ -240,7 +234,7 @@ def write_csv(
         writer.writerow(_headings(len(plans)))
         for block in _blocks(list(range(len(ids))), len(plans)):
             for unit, districts in zip(block, plans[:, block].T.copy(), strict=True):
-                writer.writerow([_guarded(ids[unit]), *words[districts].tolist()])
+                writer.writerow([as_data(ids[unit]), *words[districts].tolist()])
 
 
 def write_parquet(

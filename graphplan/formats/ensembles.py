@@ -3,8 +3,8 @@
 import csv
 import functools
 import itertools
-import json
 import os
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,13 +16,14 @@ from graphplan.dualgraph.values import read_plan, text
 from graphplan.formats import ensemble_binary, ensemble_lines, ensemble_tables
 from graphplan.formats.ensemble_source import (
     CELLS_A_BATCH,
+    EnsembleFile,
     FilePlan,
-    Source,
     id_column,
-    node_columns,
     positions,
 )
+from graphplan.formats.inputs import open_source
 from graphplan.formats.output import new_file
+from graphplan.formats.tables import without_header
 from graphplan.model.arrays import Assignment
 from graphplan.model.errors import GraphplanError, count, some
 from graphplan.model.plans import LabelledPlan
@@ -37,7 +38,7 @@ class LabelledBatch(NamedTuple):
 
 
 class _Format(NamedTuple):
-    read: Callable[[Source], Iterator[FilePlan]]
+    read: Callable[[EnsembleFile], Iterator[FilePlan]]
     write: Callable[[Path, Sequence[str], Sequence[str], Iterable[Assignment]], None]
 
 
@@ -66,7 +67,7 @@ def read_ensemble(
     """
     path = Path(path)
     places = None if order is None else positions(order, ids, "the order given")
-    source = Source(path, ids, places, ignore, reporter or Reporter())
+    source = EnsembleFile(path, ids, places, ignore, reporter or Reporter())
     read = _format(path).read
     with _reading(path):
         districts = _Districts(source)
@@ -95,19 +96,14 @@ def write_ensemble(
 
 
 def read_order(path: str | os.PathLike[str], ids: Sequence[str]) -> list[str]:
-    """The units' ids in the order of a graph JSON's nodes, a JSON list or a text table's rows."""
+    """The units' ids in the order of any file of units: a graph, shapes, a table or a list."""
     path = Path(path)
-    with _reading(path):
-        if path.suffix.lower() == ".json":
-            try:
-                content = json.loads(path.read_bytes())
-                columns = {"": content} if isinstance(content, list) else node_columns(content)
-            except (ValueError, LookupError, TypeError, AttributeError):
-                raise GraphplanError(f"{path.name} is not a graph or a list of ids.") from None
-        else:
-            rows = [row for _, row in ensemble_tables.text_rows(path)]
-            body = itertools.zip_longest(*rows[len(rows) > len(ids) :])
-            columns = {f"column {number}": list(cells) for number, cells in enumerate(body, 1)}
+    units = open_source(path)
+    if units.first_row is not None and len(units.table) == len(ids) - 1:
+        units = without_header(units)
+    columns = {name: units.cells(name) for name in units.table}
+    if units.keys is not None:
+        columns["the nodes' own ids"] = units.keys
     name = id_column(columns, ids, path.name)
     if name is None and len(columns) != 1:
         raise GraphplanError(
@@ -145,10 +141,10 @@ def _reading(path: Path) -> Iterator[None]:
 class _Districts:
     """Turns labels into districts, and holds every plan to the first one's."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: EnsembleFile) -> None:
         self.source = source
         self.labels: list[str] = []
-        self._read = functools.lru_cache(maxsize=64)(self._read_distinct)
+        self._read = functools.lru_cache(maxsize=64)(self._read_cells)
 
     def assignment(self, plan: FilePlan) -> Assignment:
         used = np.flatnonzero(np.bincount(plan.codes))
@@ -158,25 +154,31 @@ class _Districts:
             # Read again, a cell a unit, for a message that names the units.
             try:
                 cells = [plan.cells[code] for code in plan.codes.tolist()]
-                distinct = read_plan(_unassigned_as_blank(cells), "district", self.source.ids)
+                distinct = self._read_cells(cells)
             except GraphplanError as error:
                 raise self.source.error(plan.place, str(error)) from None
         self.labels = self.labels or distinct.labels
         if distinct.labels != self.labels:
+            ours, first = (
+                f"{count(len(labels), 'district')} ({some(labels, 20)})"
+                for labels in (distinct.labels, self.labels)
+            )
             raise self.source.error(
                 plan.place,
-                f"this plan has {count(distinct.districts, 'district')} ({some(distinct.labels, 20)})"
-                f" and the first has {len(self.labels):,} ({some(self.labels, 20)}). An ensemble's "
-                "plans must have the same districts: correct this one, or import it separately.",
+                f"this plan has {ours} and the first has {first}. An ensemble's plans must have "
+                "the same districts: correct this one, or import it separately.",
             )
         lookup = np.zeros(used[-1] + 1, np.int16)
         lookup[used] = distinct.assignment
         return lookup.take(plan.codes)
 
-    def _read_distinct(self, cells: tuple[Any, ...]) -> LabelledPlan:
-        return read_plan(_unassigned_as_blank(cells), "district", self.source.ids)
+    def _read_cells(self, cells: Sequence[Any]) -> LabelledPlan:
+        return read_plan([_label(cell) for cell in cells], "district", self.source.ids)
 
 
-def _unassigned_as_blank(cells: Sequence[Any]) -> list[Any]:
-    """Programs write −1 for a unit in no district."""
-    return [None if text(cell).strip() in {"-1", "-1.0"} else cell for cell in cells]
+def _label(cell: Any) -> str:
+    """A cell as a label. NumPy saves 1 as 1.000e+00, and programs write −1 for no district."""
+    word = text(cell).strip()
+    if re.fullmatch(r"-?\d(\.\d+)?[eE]\+\d\d", word):
+        word = text(float(word))
+    return "" if word in {"-1", "-1.0"} else word

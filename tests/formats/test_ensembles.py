@@ -110,7 +110,12 @@ def test_a_sorted_bundle_is_put_back_in_order(tmp_path, ids):
         with bundle.ben_stream() as stream:
             for plan in FROM_ONE:
                 stream.write([plan[int(was[1])] for _, was in stored.nodes(data="was")])
-    assert read(tmp_path / "e.bendl", ids)[0] == PLANS
+    if ids == IDS:
+        assert read(tmp_path / "e.bendl", ids[::-1])[0] == [plan[::-1] for plan in PLANS]
+        assert read(tmp_path / "e.bendl", list("abcd"))[0] == PLANS
+    else:
+        with pytest.raises(GraphplanError, match=r"'rank'.* different orders"):
+            read(tmp_path / "e.bendl", ids)
     assert read(tmp_path / "e.bendl", ids[::-1], order=ids)[0] == [plan[::-1] for plan in PLANS]
 
 
@@ -143,6 +148,7 @@ def test_a_truncated_file_is_refused(tmp_path, ending, kept):
         ((0, 1), ["0", "1"]),
         ((1.0, 2.0), ["1", "2"]),
         (("9", "10"), ["9", "10"]),
+        (("1.000e+00", "1.200e+01"), ["1", "12"]),
         ((7, 1901), ["7", "1901"]),
         (("East", "West"), ["East", "West"]),
     ],
@@ -235,8 +241,8 @@ def test_a_formula_stays_text_in_a_spreadsheet(tmp_path):
     ("name", "content"),
     [
         ("o.txt", "01001\n01010\n01002\n01003\n"),
+        ("o.json", json.dumps(nx.adjacency_data(nx.path_graph(IDS[1:] + IDS[:1])))),
         ("o.csv", "pop,GEOID\n5,1001\n5,1010\n5,1002\n5,1003\n"),
-        ("o.json", '["01001", "01010", "01002", "01003"]'),
     ],
 )
 def test_an_order_maps_the_units(saved, name, content):
