@@ -112,7 +112,7 @@ def admin(home: Home, library: Path, *arguments: str, failure: str) -> None:
 def reason(output: str) -> str:
     """The line of Java's output that best explains a failure."""
     causes = re.findall(r"^Caused by: (?:[\w.$]+: )?(.+)", output, re.MULTILINE)
-    errors = re.findall(r"\bERROR +(.+)", output)
+    errors = re.findall(r"(?:\bERROR|Failed to \w+ database '\w+':) +(.+)", output)
     lines = re.findall(r"^(?!.*(?: INFO |--verbose))\S.*", output, re.MULTILINE)
     return str((causes or errors or lines or ["it ended without giving a reason."])[-1]).strip()
 

@@ -216,7 +216,9 @@ def test_backup_and_restore(home, bare_cli, tmp_path):
     cut.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
     assert "exists" in bare_cli("db", "backup", file).stderr
     assert "Pass --overwrite" in bare_cli("db", "restore", file).stderr
-    assert "nothing was changed" in bare_cli("db", "restore", cut, "--overwrite").stderr
+    refusal = bare_cli("db", "restore", cut, "--overwrite").stderr
+    assert "nothing was changed" in refusal
+    assert "Truncated" in refusal
     assert notes() == ["before", "later"]
 
     code, _, notices = bare_cli("db", "restore", file, "--overwrite")
