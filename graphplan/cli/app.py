@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from graphplan.cli import data, db
+from graphplan.cli import data, db, ensembles, findings, geometry, pictures, queries, stored
 from graphplan.model.errors import GraphplanError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (data,):
+for module in (data, ensembles, stored, queries, findings, geometry, pictures):
     app.add_typer(module.commands)
 app.add_typer(db.commands, name="db")
 

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
+GeographyName = Annotated[str, typer.Argument(metavar="GEOGRAPHY")]
+EnsembleName = Annotated[str, typer.Argument(metavar="ENSEMBLE")]
+PlanAddress = Annotated[str, typer.Argument(metavar="PLAN")]
+NewName = Annotated[str, typer.Option("--name", metavar="NAME", help="What to call it.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file that exists.")]
 

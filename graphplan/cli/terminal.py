@@ -14,6 +14,9 @@ class TerminalReporter(Reporter):
     def notice(self, message: str) -> None:
         print(message, file=sys.stderr)
 
+    def note(self, message: str) -> None:
+        self.notice(message)
+
     @contextmanager
     def progress(self, description: str, total: int | None) -> Iterator[Advance]:
         from rich import progress

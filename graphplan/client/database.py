@@ -4,13 +4,21 @@ import builtins
 from typing import TYPE_CHECKING, Any, Self
 
 from graphplan.client.server import locate
-from graphplan.model.names import is_plan_address
+from graphplan.model.names import PlanKey, is_plan_address
 from graphplan.model.reporter import Reporter
 from graphplan.store import catalogue, schema
 from graphplan.store.connection import Store
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from graphplan.client.comparing import Comparison
+    from graphplan.client.distances import Distances
+    from graphplan.client.embeddings import Embedding
+    from graphplan.client.ensembles import Ensemble
+    from graphplan.client.explaining import Explanation
     from graphplan.client.geography import Geography
+    from graphplan.client.plans import Plan, PlanSet
 
 
 def connect(*, reporter: Reporter | None = None) -> "Database":
@@ -49,8 +57,104 @@ class Database:
         catalogue.kind_of(self.store, name, "Geography")
         return Geography(self, name)
 
+    def ensemble(self, name: str) -> "Ensemble":
+        from graphplan.client.ensembles import Ensemble
+        from graphplan.store.ensembles import read_record
+
+        catalogue.kind_of(self.store, name, "Ensemble")
+        return Ensemble(self.geography(read_record(self.store, name).geography), name)
+
+    def plan(self, address: str) -> "Plan":
+        """The plan at GEOGRAPHY/NAME, ENSEMBLE:STEP or ENSEMBLE:CHAIN:STEP."""
+        from graphplan.client.plans import Plan
+        from graphplan.model.plans import Run
+
+        if "/" in address:
+            place, _, name = address.partition("/")
+            geography = self.geography(place)
+            return Plan(geography, Run(address, 0, [0], geography.reference(name).labels))
+        ensemble, chain, step = PlanKey.parse(address)
+        return self.ensemble(ensemble).plan(step, chain=chain)
+
+    def plans(self, *parts: "str | PlanSet") -> "PlanSet":
+        """An ensemble, selection or plan by its name; or several, one after the other."""
+        from graphplan.client.plans import PlanSet
+
+        if len(parts) != 1:
+            return PlanSet.of([self.plans(part) for part in parts])
+        if not isinstance(name := parts[0], str):
+            return name
+        if is_plan_address(name):
+            return self.plan(name)
+        if catalogue.kind_of(self.store, name, "Ensemble", "Selection") == "Ensemble":
+            return self.ensemble(name)
+        from graphplan.client.selections import open_selection
+
+        return open_selection(self, name)
+
+    def get(self, name: str) -> "Geography | PlanSet":
+        """Whatever has this name or address."""
+        if not is_plan_address(name) and catalogue.kind_of(self.store, name) == "Geography":
+            return self.geography(name)
+        return self.plans(name)
+
     def list(self) -> builtins.list[dict[str, Any]]:
-        return catalogue.entries(self.store)
+        """A summary of each geography, ensemble and selection, oldest first."""
+        shown = ("name", "kind", "geography", "units", "plans", "status")
+        infos = [self.get(entry["name"]).info() for entry in catalogue.entries(self.store)]
+        return [{key: info[key] for key in shown if key in info} for info in infos]
+
+    def query(self, query: str, /, *, write: bool = False, **parameters: Any) -> "DataFrame":
+        """Run a library query by its name, or Cypher. It may only read, unless `write` is true."""
+        from graphplan.client.queries import query_frame
+
+        return query_frame(self, query, parameters, write)
+
+    def select(self, *among: "str | PlanSet", name: str, **options: Any) -> "PlanSet":
+        """Save the plans that a Cypher filter picks, as they are now, under a name."""
+        from graphplan.client.selections import select
+
+        return select(self, among, name, options)
+
+    def distances(self, *plans: "str | PlanSet", **options: Any) -> "Distances":
+        """The exact distance between each two of the plans, in the order given."""
+        from graphplan.client.distances import distances
+
+        return distances(self, plans, options)
+
+    def embed(self, *plans: "str | PlanSet", **options: Any) -> "Embedding":
+        """Map plans onto a plane, so that their distances are kept as well as can be."""
+        from graphplan.client.embeddings import embed
+
+        return embed(self, plans, options)
+
+    def embedding(self, name: str) -> "Embedding":
+        """An embedding that was stored under a name."""
+        from graphplan.client.embeddings import open_embedding
+
+        return open_embedding(self, name)
+
+    def nearest(self, plan: "str | Plan", *among: "str | PlanSet", **options: Any) -> "DataFrame":
+        """The plans nearest to a given one, exactly."""
+        from graphplan.client.nearest import nearest
+
+        return nearest(self, plan, among, options)
+
+    def explain(self, one: "str | Plan", other: "str | Plan", **options: Any) -> "Explanation":
+        """How the distance between two plans comes about."""
+        from graphplan.client.explaining import explain
+
+        return explain(self, one, other, options)
+
+    def compare(self, *plans: "str | Plan", against: Any, **options: Any) -> "Comparison":
+        """Where plans' scores fall among those of one or more ensembles."""
+        from graphplan.client.comparing import compare
+
+        return compare(self, plans, against, options)
+
+    def check_deletable(self, name: str) -> str:
+        """The kind of thing that `delete` would delete, or the error that it would raise."""
+        return catalogue.check_deletable(self.store, name).lower()
 
     def delete(self, name: str) -> None:
         """Delete a geography, ensemble or selection. What others depend on is refused."""

@@ -1,9 +1,11 @@
 """Plans: a district for every unit."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from graphplan.model.arrays import Assignment, Integers
+from graphplan.model.arrays import Assignment
+from graphplan.model.names import PlanKey
 
 MOST_DISTRICTS = 32_767
 
@@ -22,13 +24,26 @@ class LabelledPlan:
         return len(self.labels)
 
 
-class PlanBatch(NamedTuple):
-    """Plans of one chain in order of step, a row a plan."""
+class Run(NamedTuple):
+    """Some stored plans of one chain. A reference plan is step 0 of a run named by its address."""
 
     ensemble: str
     chain: int
-    steps: Integers
-    assignments: Assignment
+    steps: Sequence[int]
+    labels: list[str]
+
+    @property
+    def is_reference(self) -> bool:
+        return "/" in self.ensemble
+
+    def address(self, position: int) -> str:
+        if self.is_reference:
+            return self.ensemble
+        return str(PlanKey(self.ensemble, self.chain, self.steps[position]))
+
+    def pieces(self, size: int) -> Iterator["Run"]:
+        for first in range(0, len(self.steps), size):
+            yield self._replace(steps=self.steps[first : first + size])
 
 
 def numbered_labels(districts: int) -> list[str]:

@@ -14,6 +14,10 @@ class Reporter:
         """Say something that the user should know, though nothing has failed."""
         logging.getLogger("graphplan").warning(message)
 
+    def note(self, message: str) -> None:
+        """Echo what is about to be done."""
+        logging.getLogger("graphplan").info(message)
+
     @contextmanager
     def progress(self, description: str, total: int | None) -> Iterator[Advance]:
         """Track a task. Call the yielded function, from any thread, with each amount done."""

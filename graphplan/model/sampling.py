@@ -37,13 +37,13 @@ def _tolerance_as_percentage(given: Any) -> str:
     return f"{_tolerance(given) * 100:.12g}%"
 
 
-def _cut_edge_bound(given: Any) -> str | None:
+def _cut_edge_bound(given: Any) -> int | str | None:
     if given is None:
         return None
     text = str(given).strip().lower().replace("×", "x")
     if not (text.isdecimal() or (text.endswith("x") and _fraction(text[:-1]) > 0)):
         raise ValueError("give a count such as 94, or a multiple of the start's such as 2x")
-    return text
+    return int(text) if text.isdecimal() else text
 
 
 class GroupFloor(NamedTuple):
@@ -166,7 +166,7 @@ class SampleOptions(Parallel):
     """How far a district's population may lie from the ideal, as 2% or 0.02."""
 
     max_cut_edges: Annotated[
-        str | None, BeforeValidator(_cut_edge_bound), Flag(metavar="2x|94")
+        int | str | None, BeforeValidator(_cut_edge_bound), Flag(metavar="2x|94")
     ] = None
     """A cap on cut edges: a count, or a multiple of the largest start's."""
 
@@ -231,12 +231,9 @@ class SampleOptions(Parallel):
     def uses_python(self) -> bool:
         return bool(self.constraints or self.accept)
 
-    def cut_edge_cap(self, largest_start: int) -> int | None:
-        if self.max_cut_edges is None:
-            return None
-        if self.max_cut_edges.endswith("x"):
-            return int(_fraction(self.max_cut_edges[:-1]) * largest_start)
-        return int(self.max_cut_edges)
+    @property
+    def cut_edge_multiple(self) -> Fraction | None:
+        return _fraction(self.max_cut_edges[:-1]) if isinstance(self.max_cut_edges, str) else None
 
     def record(self) -> dict[str, Any]:
         """The settings in JSON's types: those in force for this proposal, less the empty ones."""
@@ -249,7 +246,9 @@ class SampleOptions(Parallel):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        given = {name for name in self.model_fields_set if getattr(self, name) not in (None, [], {})}
+        given = {
+            name for name in self.model_fields_set if getattr(self, name) not in (None, [], {})
+        }
         for name in sorted(given):
             if _ONLY_FOR.get(name, self.proposal) != self.proposal:
                 raise ValueError(
@@ -303,3 +302,18 @@ _EXCLUSIVE = [
     ("minimise", "until_converged"),
     ("anneal", "until_converged"),
 ]
+
+
+class ReplayOptions(Parallel):
+    """What it takes to run a recorded ensemble's chains again."""
+
+    constraints: Annotated[list[Callable[..., Any]], Flag(python_only=True)] = []
+    accept: Annotated[Callable[..., Any] | None, Flag(python_only=True)] = None
+
+
+class ResumeOptions(ReplayOptions):
+    steps: Annotated[Count | None, Flag(metavar="N")] = None
+    """How many moves each chain is to have made in all. By default, as first asked."""
+
+    until_converged: Annotated[PositiveCount | None, Flag(metavar="MOST_STEPS")] = None
+    """Keep doubling the run until `diagnose` finds no sign of non-convergence, up to this cap."""

@@ -125,11 +125,18 @@ def _fixed_lengths(graph: DualGraph) -> tuple[Integers, Integers, float]:
 
 
 @inlined
-def neighbours_in(ledger: Ledger, unit: int, source: int, target: int) -> tuple[int, int]:
+def neighbours_in(
+    assignment: Assignment,
+    starts: Indices,
+    neighbours: Indices,
+    unit: int,
+    source: int,
+    target: int,
+) -> tuple[int, int]:
     """How many of the unit's neighbours lie in each of two districts."""
     in_source = in_target = 0
-    for slot in range(ledger.starts[unit], ledger.starts[unit + 1]):
-        district = ledger.assignment[ledger.neighbours[slot]]
+    for slot in range(starts[unit], starts[unit + 1]):
+        district = assignment[neighbours[slot]]
         in_source += district == source
         in_target += district == target
     return in_source, in_target
@@ -139,7 +146,9 @@ def neighbours_in(ledger: Ledger, unit: int, source: int, target: int) -> tuple[
 def move_unit(ledger: Ledger, unit: int, target: int) -> None:
     """Move a unit to another district than its own. Moving it back undoes this exactly."""
     source = ledger.assignment[unit]
-    in_source, in_target = neighbours_in(ledger, unit, source, target)
+    in_source, in_target = neighbours_in(
+        ledger.assignment, ledger.starts, ledger.neighbours, unit, source, target
+    )
     ledger.cut_edges[0] += in_source - in_target
     ledger.sizes[source] -= 1
     ledger.sizes[target] += 1

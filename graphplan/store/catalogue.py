@@ -103,22 +103,26 @@ def creating(
         store.transact(reveal)
 
 
+def check_deletable(store: Store, name: str) -> Kind:
+    sweep(store)
+    store.transact(lambda transaction: _refuse_needed(transaction, name))
+    return kind_of(store, name)
+
+
+def _refuse_needed(transaction: Transaction, name: str) -> None:
+    query = "MATCH (n:Graphplan)-[:ON|USES]->(:Graphplan {name: $name}) RETURN n.name AS name"
+    if dependents := sorted(row["name"] for row in rows(transaction, query, name=name)):
+        raise GraphplanError(f"{name!r} is needed by {some(dependents)}. Delete those first.")
+
+
 def delete(store: Store, name: str) -> None:
     """Delete a named thing and all that it owns, unless something else depends on it."""
-    kind_of(store, name)
+    check_deletable(store, name)
 
     def hide(transaction: Transaction) -> None:
-        dependents = rows(
-            transaction,
-            LOCK + "MATCH (other:Graphplan)-[:ON|USES]->(n) RETURN other.name AS name",
-            name=name,
-        )
-        if dependents:
-            names = some(sorted(row["name"] for row in dependents))
-            raise GraphplanError(f"{name!r} is needed by {names}. Delete those first.")
         rows(transaction, LOCK + "SET n.hidden = true", name=name)
+        _refuse_needed(transaction, name)
 
-    sweep(store)
     with holding(store, name) as claim:
         store.transact(hide)
         _erase(store, claim)

@@ -25,6 +25,10 @@ WRITER = """CASE WHEN n.claim_until > timestamp()
     THEN {token: n.claim, host: n.claim_host, pid: n.claim_pid} END"""
 
 
+class ClaimedError(GraphplanError):
+    """Another writer is at work."""
+
+
 @dataclass(frozen=True)
 class Claim:
     name: str
@@ -37,7 +41,7 @@ class Claim:
             raise GraphplanError(f"{self.name!r} has been deleted.")
         writer = found[0]["writer"]
         if is_alive(writer) and writer["token"] != self.token:
-            raise GraphplanError(
+            raise ClaimedError(
                 f"{self.name!r} is being written by process {writer['pid']} on {writer['host']}. "
                 f"Wait for it to end. If it has died, its claim runs out within {LEASE_SECONDS} s."
             )

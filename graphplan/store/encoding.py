@@ -1,8 +1,10 @@
-"""How assignments are held in Neo4j."""
+"""How assignments and scores are held in Neo4j."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphplan.model.arrays import Assignment
 
@@ -24,3 +26,17 @@ def decode(stored: Sequence[StoredAssignment]) -> Assignment:
         [each if isinstance(each, list) else np.frombuffer(each, np.int8) for each in stored],
         dtype=np.int16,
     )
+
+
+def encode_scores(scores: Mapping[str, NDArray[Any]]) -> list[list[Any]]:
+    """A list a score. A missing value is None, which stores nothing: NaN would poison `avg`.
+
+    A stored list can hold no null, so a per-district score with any gap is missing as a whole.
+    """
+    columns = []
+    for values in scores.values():
+        columns.append(values.tolist())
+        if values.dtype.kind == "f":
+            for row in np.unique(np.nonzero(np.isnan(values))[0]):
+                columns[-1][row] = None
+    return columns

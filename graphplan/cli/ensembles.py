@@ -1,0 +1,73 @@
+"""Commands that make ensembles and vouch for them."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from graphplan.cli.plumbing import (
+    AsJson,
+    EnsembleName,
+    GeographyName,
+    NewName,
+    connect,
+    with_options,
+)
+from graphplan.cli.terminal import print_json, print_record
+from graphplan.model.importing import ImportOptions
+from graphplan.model.sampling import ReplayOptions, ResumeOptions, SampleOptions
+
+commands = typer.Typer()
+
+_HEADLINES = ("name", "status", "plans", "steps", "chains", "seed", "attempts")
+
+
+@commands.command()
+@with_options(SampleOptions)
+def sample(
+    geography: GeographyName, name: NewName, options: dict[str, Any], as_json: AsJson = False
+) -> None:
+    """Run Markov chains and store their plans. Ctrl-C keeps what was sampled."""
+    with connect() as db:
+        _report(db.geography(geography).sample(name, **options), as_json)
+
+
+@commands.command()
+@with_options(ResumeOptions)
+def resume(ensemble: EnsembleName, options: dict[str, Any], as_json: AsJson = False) -> None:
+    """Finish a stopped run, or extend one. The plans are those of an unbroken run."""
+    with connect() as db:
+        _report(db.ensemble(ensemble).resume(**options), as_json)
+
+
+@commands.command()
+@with_options(ReplayOptions)
+def verify(ensemble: EnsembleName, options: dict[str, Any], as_json: AsJson = False) -> None:
+    """Check every plan against its digest and the rules, and replay the run from its record."""
+    with connect() as db:
+        verification = db.ensemble(ensemble).verify(**options)
+    if as_json:
+        print_json({"passed": True, **asdict(verification)})
+    else:
+        print(verification.verdict)
+
+
+@commands.command("import")
+@with_options(ImportOptions)
+def import_ensemble(
+    geography: GeographyName,
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    name: NewName,
+    options: dict[str, Any],
+    as_json: AsJson = False,
+) -> None:
+    """Store an ensemble from JSON Lines, BEN, XBEN, or a units × plans table."""
+    with connect() as db:
+        info = db.geography(geography).import_ensemble(file, name=name, **options).info()
+    print_record(info if as_json else {key: info[key] for key in ("name", "plans")}, as_json)
+
+
+def _report(ensemble: Any, as_json: bool) -> None:
+    info = ensemble.info()
+    print_record(info if as_json else {key: info[key] for key in _HEADLINES}, as_json)

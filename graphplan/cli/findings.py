@@ -1,0 +1,5 @@
+"""Commands that say what an ensemble supports."""
+
+import typer
+
+commands = typer.Typer()

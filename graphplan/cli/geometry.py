@@ -1,0 +1,5 @@
+"""Commands about the distances between plans."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that ask questions in Cypher."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,121 @@
+"""Commands that look at, write out or delete what is stored."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graphplan.cli.plumbing import AsJson, Overwrite, PlanAddress, connect
+from graphplan.cli.terminal import print_json, print_record, print_rows
+
+commands = typer.Typer()
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+
+
+@commands.command("list")
+def list_all(as_json: AsJson = False) -> None:
+    """List the geographies, ensembles and selections."""
+    with connect() as db:
+        print_rows(db.list(), as_json)
+
+
+@commands.command()
+def show(name: Name, as_json: AsJson = False) -> None:
+    """Describe a geography, ensemble, selection or plan."""
+    with connect() as db:
+        print_record(db.get(name).info(), as_json)
+
+
+@commands.command()
+def delete(
+    name: Name,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Delete a geography, ensemble or selection, for good."""
+    with connect() as db:
+        kind = db.check_deletable(name)
+        if not yes:
+            print(
+                f"Delete the {kind} {name!r} for good? [y/N] ", end="", file=sys.stderr, flush=True
+            )
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                sys.exit("\nNothing was deleted. To delete without being asked, pass --yes.")
+        db.delete(name)
+    print_record({"deleted": name}, as_json)
+
+
+@commands.command()
+def export(
+    name: Name,
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    numbered: Annotated[
+        bool, typer.Option("--numbered", help="For one plan: write 1, 2, ... for its labels.")
+    ] = False,
+    bundle: Annotated[
+        bool,
+        typer.Option("--bundle", help="For an ensemble: write a folder with all that defines it."),
+    ] = False,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a geography, ensemble, selection or plan to a file, in the format of its extension."""
+    with connect() as db:
+        if bundle:
+            db.ensemble(name).export_bundle(file)
+        elif numbered:
+            db.plan(name).export(file, overwrite=overwrite, numbered=True)
+        else:
+            db.get(name).export(file, overwrite=overwrite)
+    print_record({"file": str(file)}, as_json)
+
+
+@commands.command()
+def scores(
+    name: Name,
+    score: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A score to give. By default, the headline scores."),
+    ] = None,
+    districts: Annotated[
+        bool, typer.Option("--districts", help="Give a row for each district of each plan.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the table as CSV or Parquet.")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Score a plan, an ensemble or a selection. An ensemble keeps new scores, for Cypher to use."""
+    from graphplan.client import score_tables
+
+    with connect() as db:
+        plans = db.plans(name)
+        table = score_tables.table(plans, score, districts=districts)
+        if out:
+            score_tables.write(table, out, overwrite=overwrite)
+            print_record({"file": str(out), "rows": len(table)}, as_json)
+        elif as_json:
+            print_json(table.to_dict("records"))
+        elif districts:
+            print_rows(table.to_dict("records"), as_json)
+        elif len(plans) == 1:
+            print_record(table.drop(columns=score_tables.KEYS).to_dict("records")[0], as_json)
+            if not score:
+                print()
+                by_district = plans.district_scores().drop(columns=score_tables.KEYS)
+                print_rows(by_district.to_dict("records"), as_json)
+        else:
+            print_rows(score_tables.summary(table), as_json)
+            print("For a row a plan, pass --out FILE or --json.", file=sys.stderr)
+
+
+@commands.command()
+def checkout(plan: PlanAddress, as_json: AsJson = False) -> None:
+    """Copy a plan onto its units as u.district, for Cypher and Neo4j Browser."""
+    with connect() as db:
+        stored = db.plan(plan)
+        stored.checkout()
+    print_record({"checked_out": stored.name, "labels": stored.labels}, as_json)

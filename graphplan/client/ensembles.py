@@ -1,0 +1,102 @@
+"""A stored ensemble."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphplan.client.plans import Plan, PlanSet, ScoreFunctions, ScoreNames
+from graphplan.model.errors import GraphplanError, count
+from graphplan.model.plans import Run
+from graphplan.store import ensembles
+from graphplan.store.ensembles import EnsembleRecord
+
+if TYPE_CHECKING:
+    from graphplan.client.diagnosing import Diagnosis
+    from graphplan.client.verifying import Verification
+
+
+class Ensemble(PlanSet):
+    """Plans from one or more chains, or from a file. It follows the database as a run goes on."""
+
+    @property
+    def record(self) -> EnsembleRecord:
+        return ensembles.read_record(self.db.store, self.name)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for run in self.record.runs if run.steps]
+
+    def info(self) -> dict[str, Any]:
+        record = self.record
+        outcomes = np.sum([chain.outcomes for chain in record.chains if chain.outcomes], axis=0)
+        provenance = dict(record.provenance)
+        causes = provenance.pop("causes", [])
+        attempts: dict[str, int] = {}
+        for cause, times in zip(causes, np.atleast_1d(outcomes).tolist(), strict=False):
+            if times:
+                attempts[cause] = attempts.get(cause, 0) + times
+        return {
+            "name": self.name,
+            "kind": "ensemble",
+            "geography": record.geography,
+            "status": record.status,
+            "plans": sum(chain.plans for chain in record.chains),
+            "steps": min(chain.steps for chain in record.chains),
+            "seed": record.seed,
+            "chains": len(record.chains),
+            "districts": len(record.chains[0].labels),
+            "settings": record.settings,
+            **provenance,
+            "attempts": attempts,
+            "scores": record.scores,
+            "digests": [chain.digest for chain in record.chains],
+            "versions": record.versions,
+            "created": record.created.isoformat(timespec="seconds"),
+        }
+
+    def chain(self, number: int) -> PlanSet:
+        runs = self.record.runs
+        if not 0 <= number < len(runs):
+            raise GraphplanError(
+                f"{self.name!r} has {count(len(runs), 'chain')}, numbered from 0, and no "
+                f"chain {number}."
+            )
+        return PlanSet(self.geography, f"{self.name} chain {number}", [runs[number]])
+
+    def plan(self, step: int, *, chain: int = 0) -> Plan:
+        runs = self.chain(chain).runs
+        if not runs or step not in runs[0].steps:
+            kept = "no steps"
+            if runs and isinstance(steps := runs[0].steps, range):
+                kept = f"steps {steps[0]} to {steps[-1]}, {steps.step} apart"
+            raise GraphplanError(f"Chain {chain} of {self.name!r} has no step {step}. It kept {kept}.")
+        return Plan(self.geography, runs[0]._replace(steps=[step]))
+
+    def add_scores(self, names: ScoreNames = None, *, functions: ScoreFunctions = None) -> list[str]:
+        """Store scores on every plan, for Cypher to use, and return the names that were added.
+
+        By default, the headline scores of elections and groups declared since it was made.
+        """
+        from graphplan.client.scoring import add_scores
+
+        return add_scores(self, names, functions or {})
+
+    def resume(self, **options: Any) -> "Ensemble":
+        """Finish a stopped run, or extend one to `steps` in all. The plans are those of one run."""
+        from graphplan.client.sampling import resume
+
+        resume(self, options)
+        return self
+
+    def diagnose(self, **options: Any) -> "Diagnosis":
+        """Look for signs that the chains have not run long enough."""
+        from graphplan.client.diagnosing import diagnose
+
+        return diagnose(self, options)
+
+    def verify(self, **options: Any) -> "Verification":
+        """Check every stored plan against its digest and the rules, and replay the run."""
+        from graphplan.client.diagnosing import Diagnosis
+    from graphplan.client.verifying import verify
+
+        return verify(self, options)

@@ -1,0 +1,98 @@
+"""Bringing in an ensemble from a file."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphplan.client.ensembles import Ensemble
+from graphplan.client.geography import Geography
+from graphplan.client.workers import Workers
+from graphplan.formats.ensembles import LabelledBatch, read_ensemble, read_order
+from graphplan.model.chains import ChainState, extend_digest
+from graphplan.model.errors import GraphplanError, some
+from graphplan.model.importing import ImportOptions
+from graphplan.model.plans import LabelledPlan
+from graphplan.sampling.contiguity import first_in_pieces
+from graphplan.scores.catalogue import headline_names
+from graphplan.scores.scorer import Scorer
+from graphplan.store import catalogue, ensembles
+from graphplan.store.ensembles import Parcel
+
+
+def import_ensemble(
+    geography: Geography, path: str | os.PathLike[str], name: str, given: Mapping[str, Any]
+) -> Ensemble:
+    options, db, ids = ImportOptions.parse(given), geography.db, geography.graph.ids
+    catalogue.refuse_taken(db.store, name)
+    order = read_order(options.order, ids) if options.order else None
+    batches = read_ensemble(path, ids, order=order, ignore=options.ignore, reporter=db.reporter)
+    with Path(path).open("rb") as file:
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    properties = {
+        "status": "complete",
+        "settings": {},
+        "versions": {"graphplan": version("graphplan")},
+        "provenance": {
+            "purpose": "import",
+            "file": Path(path).name,
+            "sha256": sha256,
+            "ignored": options.ignore,
+            "pieces_allowed": options.allow_pieces,
+            "fingerprint": geography.graph.fingerprint,
+        },
+        "scores": headline_names(geography.declarations),
+    }
+    with (
+        catalogue.creating(
+            db.store, "Ensemble", name, ensembles.as_properties(properties), on=geography.name
+        ) as claim,
+        db.reporter.progress("Importing", None),
+    ):
+        # One thread reads and scores while another writes.
+        Workers(1).run(
+            _parcels(geography, name, batches, options, properties["scores"]),
+            lambda parcel: (parcel, None),
+            lambda parcel: ensembles.append(db.store, claim, parcel),
+        )
+    return Ensemble(geography, name)
+
+
+def _parcels(
+    geography: Geography,
+    name: str,
+    batches: Iterator[LabelledBatch],
+    options: ImportOptions,
+    scores: Any,
+) -> Iterator[Parcel]:
+    scorer, count, digest = None, 0, ""
+    for plans, labels in batches:
+        if scorer is None:
+            scorer = Scorer(geography, len(labels), scores)
+            ensembles.add_chain(geography.db.store, name, 0, LabelledPlan(plans[0], labels))
+        if not options.allow_pieces:
+            _refuse_pieces(geography, LabelledBatch(plans, labels), count)
+        steps = count + np.arange(len(plans))
+        digest, checksums = extend_digest(digest, steps, plans)
+        count += len(plans)
+        state = ChainState(plans[-1], count - 1, count, digest)
+        yield Parcel(0, len(labels), steps, plans, checksums, scorer.score(plans), state)
+    if scorer is None:
+        raise GraphplanError("The file holds no plans.")
+
+
+def _refuse_pieces(geography: Geography, batch: LabelledBatch, before: int) -> None:
+    graph, (plans, labels) = geography.graph, batch
+    row = first_in_pieces(graph.adjacency, plans, np.ones(len(labels), bool))
+    if row is not None:
+        districts = some(labels[district] for district in graph.districts_in_pieces(plans[row]))
+        raise GraphplanError(
+            f"In the file's plan {before + row + 1:,}, district {districts} is in pieces. Most "
+            f"likely the file lists units in another order than {geography.name!r}: give that "
+            "order with --order FILE (the graph JSON that it was sampled on, or a list of ids). "
+            "If its districts really are in pieces, pass --allow-pieces."
+        )

@@ -1,0 +1,167 @@
+"""Checking that an ensemble is what its record says."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from graphplan.client.chains import new_job, run_chains
+from graphplan.client.display import html_table
+from graphplan.client.ensembles import Ensemble
+from graphplan.client.plans import PlanSet
+from graphplan.client.sampling import recorded_problem, why_not_repeatable
+from graphplan.client.scoring import is_built_in
+from graphplan.client.workers import workers_for
+from graphplan.model.arrays import Assignment
+from graphplan.model.chains import extend_digest
+from graphplan.model.errors import GraphplanError, some
+from graphplan.model.plans import LabelledPlan, Run
+from graphplan.model.sampling import ReplayOptions
+from graphplan.sampling.contiguity import first_in_pieces
+from graphplan.sampling.problem import Problem, first_invalid
+from graphplan.sampling.streams import Purpose, new_stream
+from graphplan.scores.ledger import follow
+from graphplan.scores.scorer import Scorer
+from graphplan.store import encoding, ensembles, plans
+from graphplan.store.ensembles import EnsembleRecord, Parcel
+
+
+@dataclass(frozen=True)
+class Verification:
+    """An ensemble that passed. One that does not raises an error naming the plan."""
+
+    name: str
+    plans: int
+    digests: list[str]
+    """Each chain's running SHA-256."""
+    replayed: bool
+    verdict: str
+
+    def _repr_html_(self) -> str:
+        return html_table("Verification", asdict(self))
+
+
+def verify(ensemble: Ensemble, given: Mapping[str, Any]) -> Verification:
+    options, record = ReplayOptions.parse(given), ensemble.record
+    problem = recorded_problem(ensemble, record) if record.settings else None
+    total = sum(chain.plans for chain in record.chains)
+    with ensemble.db.reporter.progress("Checking stored plans", total) as advance:
+        for run in record.runs:
+            checker = _Checker(ensemble, record, problem, run)
+            for piece, batch in PlanSet(ensemble.geography, record.name, [run]).batches():
+                checker.check(piece, batch)
+                advance(len(batch))
+            checker.finish()
+    obstacle = why_not_repeatable(record, with_python=bool(options.constraints or options.accept))
+    if obstacle is None:
+        _replay(ensemble, record, options)
+    checked = f"All {total:,} plans match their digests, rules and scores."
+    verdict = (
+        f"Not replayed: {obstacle}" if obstacle else "A replay from the record gave them again."
+    )
+    digests = [chain.digest for chain in record.chains]
+    return Verification(record.name, total, digests, obstacle is None, f"{checked} {verdict}")
+
+
+class _Checker:
+    """Follows one chain's stored plans in order."""
+
+    def __init__(
+        self, ensemble: Ensemble, record: EnsembleRecord, problem: Problem | None, run: Run
+    ) -> None:
+        self._store, self._graph = ensemble.db.store, ensemble.geography.graph
+        self._record, self._problem, self._run, self._digest = record, problem, run, ""
+        names = filter(is_built_in, record.scores)
+        self._scorer = Scorer(ensemble.geography, len(run.labels), names)
+        self._start = ensembles.read_chain(self._store, record.name, run.chain)[0]
+        if problem:
+            self._chain = problem.new_chain(self._start, new_stream(0, Purpose.CHAIN, 0))
+
+    def check(self, run: Run, batch: Assignment) -> None:
+        self._digest, checksums = extend_digest(self._digest, np.array(run.steps), batch)
+        names = ["checksum", *self._scorer.names]
+        stored = plans.read_properties(self._store, run, names)
+        fresh = [checksums.tolist(), *encoding.encode_scores(self._scorer.score(batch))]
+        for name, stored_values, fresh_values in zip(names, stored, fresh, strict=True):
+            if (row := _first_difference(stored_values, fresh_values)) is not None:
+                what = "does not match its digest" if name == "checksum" else f"has a wrong {name}"
+                raise self._failure(f"plan {run.address(row)} {what}, so it has been altered")
+        self._check_validity(run, batch)
+
+    def _check_validity(self, run: Run, batch: Assignment) -> None:
+        if self._problem:
+            if (row := first_invalid(self._chain, batch)) is not None:
+                follow(self._chain.ledger, batch[row])
+                complaints = "; ".join(self._problem.complaints(self._chain, run.labels))
+                raise self._failure(f"plan {run.address(row)} is not valid: {complaints}")
+        elif not self._record.provenance["pieces_allowed"]:
+            row = first_in_pieces(self._graph.adjacency, batch, np.ones(len(run.labels), bool))
+            if row is not None:
+                raise self._failure(f"plan {run.address(row)} has a district in pieces")
+
+    def finish(self) -> None:
+        chain = self._record.chains[self._run.chain]
+        if self._digest != chain.digest:
+            raise self._failure(f"the plans of chain {chain.number} do not give its digest")
+        if stray := plans.first_stray(
+            self._store, self._run, beyond=self._record.status != "running"
+        ):
+            raise self._failure(f"plan {stray} is stored, but is not one that its chain kept")
+
+    def _failure(self, reason: str) -> GraphplanError:
+        return GraphplanError(
+            f"{self._record.name!r} fails: {reason}. Restore a backup, or sample or import it again."
+        )
+
+
+def _first_difference(stored: list[Any], fresh: list[Any]) -> int | None:
+    """Scores that use trigonometry may differ in their last bits from machine to machine."""
+    if stored == fresh:
+        return None
+    for row, (one, other) in enumerate(zip(stored, fresh, strict=True)):
+        alike = type(one) is type(other) is float and abs(one - other) < 1e-12
+        if one != other and not alike:
+            return row
+    return None
+
+
+def _replay(ensemble: Ensemble, record: EnsembleRecord, options: ReplayOptions) -> None:
+    db, geography = ensemble.db, ensemble.geography
+    scorer = Scorer(geography, len(record.chains[0].labels), [])
+    runs = [run for run in record.runs if run.steps]
+
+    def job_for(run: Run) -> Any:
+        python_rules = {"constraints": options.constraints, "accept": options.accept}
+        problem = recorded_problem(ensemble, record, steps=run.steps[-1], **python_rules)
+        start: LabelledPlan = ensembles.read_chain(db.store, record.name, run.chain)[0]
+        return new_job(geography, problem, scorer, run.chain, start, None)
+
+    with (
+        workers_for(options) as workers,
+        db.reporter.progress("Replaying", sum(len(run.steps) for run in runs)) as advance,
+    ):
+
+        def compare(parcel: Parcel) -> None:
+            chain = record.chains[parcel.chain]
+            if parcel.state.plans == chain.plans and parcel.state.digest != chain.digest:
+                raise _divergence(ensemble, record.runs[parcel.chain], parcel)
+            if len(parcel.steps):
+                last = record.runs[parcel.chain]._replace(steps=parcel.steps[-1:].tolist())
+                if plans.read_properties(db.store, last, ["checksum"]) != [[parcel.checksums[-1]]]:
+                    raise _divergence(ensemble, last, parcel)
+            advance(len(parcel.steps))
+
+        run_chains(workers, map(job_for, runs), compare)
+
+
+def _divergence(ensemble: Ensemble, run: Run, parcel: Parcel) -> GraphplanError:
+    run, ids = run._replace(steps=parcel.steps.tolist()), ensemble.geography.graph.ids
+    differs = plans.read_assignments(ensemble.db.store, run, len(ids)) != parcel.plans
+    row = int(differs.any(axis=1).argmax())
+    return GraphplanError(
+        f"{ensemble.name!r} fails: its recorded settings and seed do not give plan "
+        f"{run.address(row)}, which differs from the replay at unit "
+        f"{some(ids[unit] for unit in np.flatnonzero(differs[row]))}. The plans or the record "
+        "have been altered."
+    )

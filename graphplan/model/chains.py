@@ -1,0 +1,39 @@
+"""A chain's record: how far it has come, and all that it needs to go on."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from graphplan.model.arrays import Assignment, Integers
+
+
+@dataclass(frozen=True)
+class ChainState:
+    """A chain between two attempts. Lists hold signed 64-bit numbers, as Neo4j does."""
+
+    assignment: Assignment
+    steps: int = 0
+    plans: int = 0
+    """How many plans it has kept."""
+    digest: str = ""
+    """The running SHA-256 of the kept plans."""
+    stalled: int = 0
+    stream: list[int] = field(default_factory=list)
+    memory: list[int] = field(default_factory=list)
+    outcomes: list[int] = field(default_factory=list)
+
+
+def extend_digest(digest: str, steps: Integers, plans: Assignment) -> tuple[str, Integers]:
+    """The running digest after more plans, and its first 32 bits after each of them.
+
+    Each link is SHA-256(last digest, step as 8 bytes, districts as 2 bytes each), little-endian.
+    The 32 bits are stored on the plan, so that an altered plan can be named.
+    """
+    running, checksums = bytes.fromhex(digest), []
+    for step, plan in zip(steps.tolist(), plans.astype("<i2", copy=False), strict=True):
+        link = hashlib.sha256(running + step.to_bytes(8, "little"))
+        link.update(plan)
+        running = link.digest()
+        checksums.append(running[:4])
+    return running.hex(), np.frombuffer(b"".join(checksums), ">u4").astype(np.int64)

@@ -1,0 +1,122 @@
+"""Flip: one end of a uniform cut edge, picked by a fair coin, joins the other's district.
+
+An invalid proposal is redrawn and is not a step. The chain's long-run law is unknown.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphplan.compiled import inlined, kernel
+from graphplan.model.arrays import Assignment, Indices, Integers
+from graphplan.sampling.chain import (
+    Chain,
+    Outcome,
+    Sampler,
+    Tape,
+    goes_on,
+    population_of,
+    settle,
+    verdict_of_rules,
+)
+from graphplan.sampling.contiguity import Searches, new_searches, stays_connected
+from graphplan.sampling.streams import below
+from graphplan.scores.ledger import POPULATION, follow, move_unit
+
+
+class Border(NamedTuple):
+    """The cut edges among the chain's edges, as a list with quick removal."""
+
+    edges: Indices
+    length: Integers
+    places: Indices
+    """Where each cut edge stands in the list."""
+
+
+class Flip(Sampler):
+    def __init__(self, chain: Chain) -> None:
+        super().__init__(chain)
+        edges = len(chain.edges)
+        self.border = Border(
+            np.zeros(edges, np.uint32), np.zeros(1, np.int64), np.zeros(edges, np.uint32)
+        )
+        self.searches = new_searches(chain.adjacency)
+        # If any move exists, this many draws all miss it with a chance below exp(-50).
+        self.patience = 100 * edges + 100_000
+        self.jump(chain.ledger.assignment)
+
+    def _attempt_along(self, tape: Tape) -> None:
+        _flip_along(self.chain, self.border, self.searches, tape)
+
+    def jump(self, assignment: Assignment) -> None:
+        follow(self.chain.ledger, assignment)
+        tails, heads = self.chain.edges.T
+        self.recall(np.flatnonzero(assignment[tails] != assignment[heads]))
+
+    @property
+    def memory(self) -> Integers:  # type: ignore[override]
+        """The list's order carries the chain's history, and decides which edge a draw picks."""
+        return self.border.edges[: self.border.length[0]].astype(np.int64)
+
+    def recall(self, memory: Integers) -> None:
+        self.border.edges[: len(memory)] = memory
+        self.border.places[memory] = np.arange(len(memory))
+        self.border.length[0] = len(memory)
+
+
+@kernel
+def _flip_along(chain: Chain, border: Border, searches: Searches, tape: Tape) -> None:
+    for _ in range(tape.attempts):
+        if not goes_on(chain, tape):
+            break
+        unit, source, target = draw_flip(chain, border)
+        outcome = try_flip(chain, searches, unit, source, target)
+        if outcome == Outcome.ACCEPTED:
+            mend_border(chain, border, unit, source, target)
+        settle(chain, tape, outcome, outcome == Outcome.ACCEPTED)
+
+
+@inlined
+def draw_flip(chain: Chain, border: Border) -> tuple[int, int, int]:
+    """A unit, its district, and the district across a cut edge that it would join."""
+    draw = below(chain.stream, 2 * border.length[0])
+    edge, end = border.edges[draw >> 1], draw & 1
+    unit, across = chain.edges[edge, end], chain.edges[edge, end ^ 1]
+    return unit, chain.ledger.assignment[unit], chain.ledger.assignment[across]
+
+
+@inlined
+def try_flip(chain: Chain, searches: Searches, unit: int, source: int, target: int) -> int:
+    """Move the unit in the ledger if the plan stays valid, testing the cheapest things first."""
+    people = chain.ledger.values[unit, POPULATION]
+    too_few = population_of(chain, source) - people < chain.lowest[source]
+    too_many = population_of(chain, target) + people > chain.highest[target]
+    if too_few | too_many:
+        return Outcome.POPULATION.value
+    move_unit(chain.ledger, unit, target)
+    outcome = verdict_of_rules(chain)
+    if outcome == Outcome.ACCEPTED:
+        if stays_connected(searches, chain.adjacency, chain.ledger.assignment, unit, source):
+            return outcome
+        outcome = Outcome.CONTIGUITY.value
+    move_unit(chain.ledger, unit, source)
+    return outcome
+
+
+@inlined
+def mend_border(chain: Chain, border: Border, unit: int, source: int, target: int) -> None:
+    """Bring the list of cut edges up to date after a move."""
+    starts, neighbours, edges = chain.adjacency
+    length = border.length[0]
+    for slot in range(starts[unit], starts[unit + 1]):
+        district, edge = chain.ledger.assignment[neighbours[slot]], edges[slot]
+        if district == source:
+            border.edges[length] = edge
+            border.places[edge] = length
+            length += 1
+        elif district == target:
+            length -= 1
+            last = border.edges[length]
+            border.edges[border.places[edge]] = last
+            border.places[last] = border.places[edge]
+    border.length[0] = length

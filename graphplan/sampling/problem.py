@@ -1,0 +1,254 @@
+"""What a valid plan is, for one geography and one set of options."""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from graphplan.compiled import kernel
+from graphplan.model.arrays import Assignment, Flags, Indices, Integers
+from graphplan.model.errors import GraphplanError, count, some, unknown
+from graphplan.model.graph import Adjacency
+from graphplan.model.plans import LabelledPlan
+from graphplan.model.sampling import MOST_SAMPLED_DISTRICTS, SampleOptions
+from graphplan.sampling.chain import Chain, Clock, Outcome, population_of, verdict_of_rules
+from graphplan.sampling.contiguity import first_in_pieces
+from graphplan.sampling.criteria import Criteria, Source
+from graphplan.sampling.rules import as_records, value_of
+from graphplan.sampling.streams import Stream
+from graphplan.scores.ledger import POPULATION, fixed_scale, follow, to_fixed
+
+MOST_EDGES = 2**24  # An edge's number shares a word with its weight in a spanning tree.
+
+
+class Bounds(NamedTuple):
+    """The populations that a zone's districts may have, in people."""
+
+    region: str | None
+    seats: int
+    ideal: float
+    least: float
+    most: float
+
+
+class Problem:
+    """A *zone* is a part of the state with its own seats and ideal. Without `within`, it is all."""
+
+    def __init__(self, source: Source, options: SampleOptions) -> None:
+        self.source, self.options, self.graph = source, options, source.graph
+        self.criteria = Criteria(source, options)
+        self.zones = np.zeros(len(self.graph), np.int64)
+        self.zone_names: list[str] | list[None] = [None]
+        if options.within:
+            self.zones, self.zone_names = source.categories(options.within)
+        self._scale = fixed_scale(self.graph.population)
+        self._people = to_fixed(self.graph.population, self._scale)
+        self._zone_people = np.zeros(len(self.zone_names), np.int64)
+        np.add.at(self._zone_people, self.zones, self._people)
+        if len(self.graph.edges) > MOST_EDGES:
+            raise GraphplanError(f"Sampling takes at most {MOST_EDGES:,} edges. Dissolve first.")
+        if not options.redraw:
+            self._refuse_zones_in_pieces()
+
+    def seats_for(self, districts: int) -> Integers:
+        """Share out the seats among the zones: as given, or so that their ideals are most alike."""
+        if given := self.options.seats:
+            for region in given:
+                if region not in self.zone_names:
+                    raise unknown(f"region of {self.options.within}", region, self.zone_names)
+            if len(given) < len(self.zone_names) or sum(given.values()) != districts:
+                raise GraphplanError(
+                    f"seats must name each of {some(self.zone_names)}, and add up to {districts}."
+                )
+            return np.array([given[str(region)] for region in self.zone_names])
+        if districts < len(self.zone_names):
+            raise GraphplanError(
+                f"Each of the {len(self.zone_names)} regions of {self.options.within} needs a "
+                f"seat, and there are {districts}. Raise districts, or use larger regions."
+            )
+        seats = np.ones(len(self.zone_names), np.int64)
+        while seats.sum() < districts:  # Huntington-Hill, as for the US House.
+            seats[np.argmax(self._zone_people / np.sqrt(seats * (seats + 1)))] += 1
+        return seats
+
+    def zones_of(self, plan: LabelledPlan) -> Integers:
+        """The zone of each of a plan's districts."""
+        met = np.unique(np.column_stack([plan.assignment, self.zones]), axis=0)
+        zones_met = np.bincount(met[:, 0], minlength=plan.districts)
+        for problem, districts in {
+            "has no units": zones_met == 0,
+            f"lies in several regions of {self.options.within}": zones_met > 1,
+        }.items():
+            if districts.any():
+                labels = some(plan.labels[district] for district in np.flatnonzero(districts))
+                raise GraphplanError(
+                    f"District {labels} {problem}. Start from another plan, or from random ones "
+                    "with --districts."
+                )
+        return np.asarray(met[:, 1], dtype=np.int64)
+
+    def bounds(self, district_zones: Integers) -> list[Bounds]:
+        """Where every population is whole, so are the bounds."""
+        is_whole = np.array_equal(self.graph.population, np.rint(self.graph.population))
+        found = []
+        for zone, seats in enumerate(np.bincount(district_zones).tolist()):
+            low, high = (limit * Fraction(self._scale) for limit in self._limits(zone, seats))
+            least, most = (
+                (math.ceil(low), math.floor(high)) if is_whole else (float(low), float(high))
+            )
+            ideal = float(self._zone_people[zone] * self._scale / seats)
+            found.append(Bounds(self.zone_names[zone], seats, ideal, least, most))
+        return found
+
+    def new_chain(
+        self, plan: LabelledPlan, stream: Stream, district_zones: Integers | None = None
+    ) -> Chain:
+        """A chain at step 0 of a plan, which need not be valid yet."""
+        if district_zones is None:
+            district_zones = self.zones_of(plan)
+        redrawn = self._redrawn(plan.labels)
+        edges = self._movable_edges(np.isin(plan.assignment, redrawn))
+        seats = np.bincount(district_zones)
+        limits = np.array([self._limits(zone, int(seats[zone])) for zone in range(len(seats))])
+        ledger = self.criteria.new_ledger(plan.districts)
+        follow(ledger, plan.assignment)
+        return Chain(
+            edges,
+            Adjacency.of(len(self.graph), edges),
+            redrawn,
+            limits[district_zones, 0],
+            limits[district_zones, 1],
+            as_records(self.criteria.rules),
+            ledger,
+            stream,
+            clock=np.zeros(len(Clock), np.int64),
+            outcomes=np.zeros(Outcome.FIRST_RULE + len(self.criteria.rules), np.int64),
+        )
+
+    def refuse_hopeless(self, chain: Chain, district_zones: Integers) -> None:
+        """Fail at once where counting alone shows that there is nothing to sample."""
+        if len(district_zones) > MOST_SAMPLED_DISTRICTS:
+            raise GraphplanError(f"Sampling takes at most {MOST_SAMPLED_DISTRICTS:,} districts.")
+        if np.bincount(district_zones[chain.redrawn]).max() < 2:
+            raise GraphplanError(
+                "There is nothing to sample: no two districts can exchange units, so only one plan "
+                "exists. Give at least two districts to redraw (in one region, with --within)."
+            )
+        is_movable = np.isin(chain.ledger.assignment, chain.redrawn)
+        for zone, (region, seats, ideal, least, most) in enumerate(self.bounds(district_zones)):
+            place = "The geography" if region is None else f"Region {region}"
+            inside = self.zones == zone
+            if inside.sum() < seats or not ideal:
+                raise GraphplanError(
+                    f"{place} has {count(inside.sum(), 'unit')} and {in_people(ideal * seats)} "
+                    f"people, too few for {count(seats, 'district')}. Ask for fewer."
+                )
+            oversized = np.flatnonzero(inside & is_movable & (self.graph.population > most))
+            if len(oversized):
+                units = some(
+                    f"{self.graph.ids[unit]} ({in_people(self.graph.population[unit])} people)"
+                    for unit in oversized
+                )
+                raise GraphplanError(
+                    f"Unit {units} is larger than a district may be ({in_people(most)} people at "
+                    f"{self.options.tolerance}). Use finer units, fewer districts or a wider "
+                    "tolerance."
+                )
+            if not least <= ideal <= most and least > 0:
+                raise GraphplanError(
+                    f"{place} cannot be shared among {seats} districts at a tolerance of "
+                    f"{self.options.tolerance}: the ideal is {in_people(ideal)} people, and people "
+                    "come whole. Widen the tolerance."
+                )
+
+    def complaints(self, chain: Chain, labels: list[str]) -> list[str]:
+        """Each way in which the chain's plan is not valid, in words."""
+        ledger, found = chain.ledger, []
+        if broken := np.intersect1d(
+            self.graph.districts_in_pieces(ledger.assignment), chain.redrawn
+        ).tolist():
+            found.append(f"district {some(labels[int(d)] for d in broken)} is not contiguous")
+        people = ledger.totals[:, POPULATION]
+        if len(outside := chain.redrawn[out_of_bounds(chain)[chain.redrawn]]):
+            ideals = (chain.lowest + chain.highest) / 2
+            districts = some(
+                f"{labels[d]} ({in_people(people[d] * self._scale)} people, "
+                f"{100 * (people[d] / ideals[d] - 1):+.3g}%)"
+                for d in outside[np.argsort(-abs(people / ideals - 1)[outside], kind="stable")]
+            )
+            found.append(
+                f"district {districts} is outside the population tolerance of "
+                f"{self.options.tolerance}"
+            )
+        for position, rule in enumerate(self.criteria.rules):
+            if complaint := rule.complaint(value_of(chain.rules, position, ledger, chain.redrawn)):
+                found.append(complaint)
+        return found
+
+    def _limits(self, zone: int, seats: int) -> tuple[int, int]:
+        ideal, tolerance = (
+            Fraction(int(self._zone_people[zone]), seats),
+            self.options.exact_tolerance,
+        )
+        return math.ceil(ideal * (1 - tolerance)), math.floor(ideal * (1 + tolerance))
+
+    def _redrawn(self, labels: list[str]) -> Indices:
+        for label in self.options.redraw:
+            if label not in labels:
+                raise unknown("district", label, labels)
+        chosen = self.options.redraw or labels
+        return np.flatnonzero(np.isin(labels, chosen)).astype(np.uint32)
+
+    def _movable_edges(self, is_movable: Flags) -> Indices:
+        edges = self.graph.edges
+        if not is_movable.all():
+            units = np.flatnonzero(is_movable).astype(np.uint32)
+            edges = units[self.source.subgraph(units).edges]
+        return np.ascontiguousarray(edges[self.zones[edges[:, 0]] == self.zones[edges[:, 1]]])
+
+    def _refuse_zones_in_pieces(self) -> None:
+        pieces = self.graph.pieces(self.zones)
+        sizes = np.bincount(pieces)
+        for zone, region in enumerate(self.zone_names):
+            inside = np.unique(pieces[self.zones == zone])
+            if len(inside) > 1:
+                strays = np.isin(pieces, np.delete(inside, sizes[inside].argmax()))
+                raise GraphplanError(
+                    f"{'The geography' if region is None else f'Region {region}'} is in "
+                    f"{len(inside)} pieces: unit "
+                    f"{some(self.graph.ids[unit] for unit in np.flatnonzero(strays))} cannot be "
+                    "reached from the rest. Load it again with --bridge-islands, or sample with "
+                    "--within a region column that gives each piece its own seats."
+                )
+
+
+def in_people(number: float) -> str:
+    return f"{number:,.2f}".rstrip("0").removesuffix(".")
+
+
+def out_of_bounds(chain: Chain) -> Flags:
+    people = chain.ledger.totals[:, POPULATION]
+    return np.asarray((people < chain.lowest) | (people > chain.highest))
+
+
+def first_invalid(chain: Chain, plans: Assignment) -> int | None:
+    """The row of the first plan that is not valid, if there is one. This moves the chain."""
+    is_redrawn = np.isin(np.arange(len(chain.lowest)), chain.redrawn)
+    rows = first_in_pieces(chain.adjacency, plans, is_redrawn), _first_out_of_bounds(chain, plans)
+    return min((row for row in rows if row is not None and row >= 0), default=None)
+
+
+@kernel
+def _first_out_of_bounds(chain: Chain, plans: Assignment) -> int:
+    for row in range(len(plans)):
+        follow(chain.ledger, plans[row])
+        if verdict_of_rules(chain) != Outcome.ACCEPTED:
+            return row
+        for district in chain.redrawn:
+            fits = (
+                chain.lowest[district] <= population_of(chain, district) <= chain.highest[district]
+            )
+            if not (fits and chain.ledger.sizes[district]):
+                return row
+    return -1

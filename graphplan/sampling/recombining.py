@@ -1,0 +1,230 @@
+"""Merging two districts and cutting them apart again: the parts that ReCom's variants share.
+
+Everything here costs in proportion to the two districts, not to the state.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from graphplan.compiled import inlined, kernel
+from graphplan.model.arrays import Assignment, Floats, Indices, Integers
+from graphplan.sampling.chain import Chain, Outcome, population_of, verdict_of_rules
+from graphplan.sampling.trees import (
+    KEY_OF_WEIGHT_ONE,
+    Forest,
+    Patch,
+    Tree,
+    Words,
+    draw_minimum_tree,
+    draw_uniform_tree,
+    hang,
+    new_patch,
+    parent_of,
+)
+from graphplan.scores.ledger import POPULATION, follow, move_unit
+
+
+class Bench(NamedTuple):
+    """What recombination knows of the chain's plan, and its scratch space."""
+
+    uniform_trees: bool
+    first_edges: Indices
+    """Unit u is the tail of the chain's edges from ``first_edges[u]`` to ``first_edges[u + 1]``."""
+    surcharges: Words
+    """For each of the chain's edges, as it is added to a key. Empty if there are none."""
+
+    members: Words
+    """A row of bits a district. Bits list units in one order, whatever the chain's history."""
+    contacts: NDArray[np.int32]
+    """``contacts[a, b] + contacts[b, a]`` counts the chain's edges between two districts."""
+
+    nodes: Indices
+    """The patch's node for each unit in it."""
+    patch: Patch
+    tree: Tree
+    forest: Forest
+    cuts: Indices
+    """The nodes whose edge to their parent is balanced."""
+    sides: NDArray[np.bool_]
+    """Which nodes lie below the cut."""
+    moved: Indices
+
+
+def new_bench(chain: Chain, *, uniform_trees: bool, surcharges: Floats | None = None) -> Bench:
+    units, districts = len(chain.ledger.assignment), len(chain.ledger.sizes)
+    weights = np.empty(0) if surcharges is None else np.rint(surcharges * 2**32)
+    bench = Bench(
+        uniform_trees,
+        np.searchsorted(chain.edges[:, 0], np.arange(units + 1)).astype(np.uint32),
+        weights.astype(np.uint64) * np.uint64(KEY_OF_WEIGHT_ONE >> 32),
+        np.zeros((districts, -(-units // 64)), np.uint64),
+        np.zeros((districts, districts), np.int32),
+        np.zeros(units, np.uint32),
+        *new_patch(units, len(chain.edges)),
+        cuts=np.zeros(units + 1, np.uint32),
+        sides=np.zeros(units, np.bool_),
+        moved=np.zeros(units + 1, np.uint32),
+    )
+    jump(chain, bench, chain.ledger.assignment)
+    return bench
+
+
+def jump(chain: Chain, bench: Bench, assignment: Assignment) -> None:
+    """Put the chain and its bench at a plan."""
+    follow(chain.ledger, assignment)
+    bench.members.fill(0)
+    bench.contacts.fill(0)
+    _survey(assignment, chain.edges, bench.members, bench.contacts)
+
+
+@kernel
+def _survey(
+    assignment: Assignment, edges: Indices, members: Words, contacts: NDArray[np.int32]
+) -> None:
+    for unit in range(len(assignment)):
+        _toggle(members, assignment[unit], unit)
+    for edge in range(len(edges)):
+        contacts[assignment[edges[edge, 0]], assignment[edges[edge, 1]]] += 1
+
+
+@inlined
+def _toggle(members: Words, district: int, unit: int) -> None:
+    members[district, unit >> 6] ^= np.uint64(1) << np.uint64(unit & 63)
+
+
+@inlined
+def are_adjacent(bench: Bench, a: int, b: int) -> bool:
+    return bool((a != b) & (bench.contacts[a, b] + bench.contacts[b, a] > 0))
+
+
+@inlined
+def merge(chain: Chain, bench: Bench, a: int, b: int) -> None:
+    """Make the union of two districts the patch."""
+    patch, assignment = bench.patch, chain.ledger.assignment
+    nodes = 0
+    for column in range(bench.members.shape[1]):
+        bits = bench.members[a, column] | bench.members[b, column]
+        while bits:
+            unit = np.uint32(64 * column + np.int64(trailing_zeros(bits)))
+            bits &= bits - np.uint64(1)
+            patch.units[nodes] = unit
+            patch.people[nodes] = chain.ledger.values[unit, POPULATION]
+            bench.nodes[unit] = nodes
+            nodes += 1
+
+    edges = np.uint32(0)
+    for node in range(nodes):
+        unit = patch.units[node]
+        for edge in range(bench.first_edges[unit], bench.first_edges[unit + 1]):
+            head = chain.edges[edge, 1]
+            patch.tails[edges], patch.heads[edges] = node, bench.nodes[head]
+            if len(bench.surcharges):
+                patch.surcharges[edges] = bench.surcharges[edge]
+            edges = np.uint32(edges + ((assignment[head] == a) | (assignment[head] == b)))
+    patch.size[0], patch.size[1] = nodes, edges
+    if bench.uniform_trees:
+        _list_neighbours(patch)
+
+
+@inlined
+def _list_neighbours(patch: Patch) -> None:
+    nodes, edges = patch.size[0], patch.size[1]
+    for node in range(nodes + 1):
+        patch.starts[node] = 0
+    for edge in range(edges):
+        patch.starts[patch.tails[edge]] += 1
+        patch.starts[patch.heads[edge]] += 1
+    for node in range(nodes):
+        patch.starts[node + 1] += patch.starts[node]
+    for edge in range(edges):
+        tail, head = patch.tails[edge], patch.heads[edge]
+        patch.starts[tail] -= 1
+        patch.starts[head] -= 1
+        patch.neighbours[patch.starts[tail]] = head
+        patch.neighbours[patch.starts[head]] = tail
+
+
+@inlined
+def draw_tree(chain: Chain, bench: Bench) -> None:
+    """Draw a spanning tree of the patch, and weigh its subtrees."""
+    if bench.uniform_trees:
+        draw_uniform_tree(bench.patch, bench.tree, bench.forest, chain.stream)
+    else:
+        draw_minimum_tree(bench.patch, bench.tree, bench.forest, chain.stream)
+    hang(bench.patch, bench.tree)
+
+
+@inlined
+def find_balanced_cuts(chain: Chain, bench: Bench, a: int, b: int) -> int:
+    """List in `cuts` the tree edges that leave both sides within bounds; return how many."""
+    together = population_of(chain, a) + population_of(chain, b)
+    least = max(chain.lowest[a], together - chain.highest[a])
+    most = min(chain.highest[a], together - chain.lowest[a])
+    nodes, weights = bench.patch.size[0], bench.tree.weights
+    root, found = bench.tree.order[nodes - 1], 0
+    for node in range(nodes):
+        if (least <= weights[node]) & (weights[node] <= most) and node != root:
+            bench.cuts[found] = node
+            found += 1
+    return found
+
+
+@inlined
+def mark_sides(bench: Bench, cut: int) -> None:
+    order, nodes = bench.tree.order, bench.patch.size[0]
+    bench.sides[order[nodes - 1]] = False
+    for position in range(nodes - 2, -1, -1):
+        node = order[position]
+        bench.sides[node] = (node == cut) | bench.sides[parent_of(bench.tree, node)]
+
+
+@inlined
+def try_split(chain: Chain, bench: Bench, a: int, b: int) -> int:
+    """Make the marked sides the two districts if the rules allow, and return the outcome."""
+    moved = bench.moved[: _list_units_to_move(chain, bench, a, b)]
+    swap_units(chain, bench, moved, a, b)
+    outcome = verdict_of_rules(chain)
+    if outcome != Outcome.ACCEPTED:
+        swap_units(chain, bench, moved, a, b)
+    return outcome
+
+
+@inlined
+def _list_units_to_move(chain: Chain, bench: Bench, a: int, b: int) -> int:
+    """Label the two sides so that the most units keep their district."""
+    nodes, units, assignment = bench.patch.size[0], bench.patch.units, chain.ledger.assignment
+    agreeing = 0
+    for node in range(nodes):
+        agreeing += bench.sides[node] == (assignment[units[node]] == a)
+    below_cut = a if 2 * agreeing >= nodes else b
+    listed = np.uint32(0)
+    for node in range(nodes):
+        bench.moved[listed] = units[node]
+        listed = np.uint32(listed + (bench.sides[node] != (assignment[units[node]] == below_cut)))
+    return np.int64(listed)  # type: ignore[return-value]
+
+
+@inlined
+def swap_units(chain: Chain, bench: Bench, units: Indices, a: int, b: int) -> None:
+    """Move each unit from whichever of the two districts it is in to the other."""
+    starts, neighbours, _ = chain.adjacency
+    assignment = chain.ledger.assignment
+    for unit in units:
+        source = assignment[unit]
+        target = np.int16(a + b - source)
+        for slot in range(starts[unit], starts[unit + 1]):
+            bench.contacts[source, assignment[neighbours[slot]]] -= 1
+            bench.contacts[target, assignment[neighbours[slot]]] += 1
+        _toggle(bench.members, source, unit)
+        _toggle(bench.members, target, unit)
+        move_unit(chain.ledger, unit, target)  # type: ignore[arg-type]
+
+
+def tree_edges(bench: Bench) -> Integers:
+    """The last tree drawn, as pairs of units."""
+    children = bench.tree.order[: bench.patch.size[0] - 1]
+    parents = bench.tree.links[children].astype(np.uint32)
+    return bench.patch.units[np.column_stack([children, parents])].astype(np.int64)

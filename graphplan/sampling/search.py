@@ -1,0 +1,209 @@
+"""A search for a valid plan by cutting spanning trees. Its effort is bounded, in attempts."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from graphplan.compiled import kernel
+from graphplan.model.arrays import Assignment, Flags, Floats, Indices, Integers
+from graphplan.sampling.chain import Chain
+from graphplan.sampling.problem import out_of_bounds
+from graphplan.sampling.recombining import (
+    Bench,
+    draw_tree,
+    jump,
+    mark_sides,
+    merge,
+    new_bench,
+    swap_units,
+)
+from graphplan.sampling.rules import Measure, Rules, measured
+from graphplan.scores.ledger import POPULATION, Ledger, polsby_popper, share
+
+_TREES_BEFORE_LOOSENING = 50
+_WARMTH = 0.25
+"""How much of a shortfall an attempt may give back, on average, once plain descent has stalled."""
+
+
+class Search:
+    def __init__(self, chain: Chain, surcharges: Floats | None) -> None:
+        self.chain = chain
+        self._bench = new_bench(chain, uniform_trees=False, surcharges=surcharges)
+        self._random = np.random.default_rng(chain.stream.copy())
+        self._people = chain.ledger.totals[:, POPULATION]
+        self._ideals = (chain.lowest + chain.highest) / 2
+        edges_in_a_pair = 2 * len(chain.edges) // len(chain.redrawn) + 1
+        self._patience = min(max(10**8 // edges_in_a_pair, 300), 40_000)
+
+    def jump(self, assignment: Assignment) -> None:
+        jump(self.chain, self._bench, assignment)
+
+    def divide(self, district: int, seats: int) -> bool:
+        """Divide a district into itself and the empty ones after it, about evenly.
+
+        Fails if some part is left with fewer units than seats.
+        """
+        parts = [(district, seats)]
+        while parts:
+            district, seats = parts.pop()
+            if self.chain.ledger.sizes[district] < seats:
+                return False
+            if seats > 1:
+                kept = seats - self._split_off(district, seats)
+                parts += [(district, kept), (district + kept, seats - kept)]
+        return True
+
+    def _split_off(self, district: int, seats: int) -> int:
+        """Cut a tree of the district into j and seats − j districts' worth, and return j."""
+        ideal = self._ideals[district]
+        slack = self.chain.highest[district] - ideal
+        trees = 0
+        while True:  # The slack grows, so this ends.
+            nodes, below = self._tree_of(district, district)
+            seats_below = np.clip(np.rint(below / ideal), 1, seats - 1)
+            above, seats_above = self._people[district] - below, seats - seats_below
+            # A part with j seats may be off by √j tolerances, which leaves room for later cuts.
+            fits = (abs(below - seats_below * ideal) <= slack * np.sqrt(seats_below)) & (
+                abs(above - seats_above * ideal) <= slack * np.sqrt(seats_above)
+            )
+            if fits.any():
+                evenness = fits * np.minimum(seats_below, seats_above)
+                cut = self._random.choice(np.flatnonzero(evenness == evenness.max()))
+                units, is_below = self._sides(nodes[cut])
+                self._swap(units[is_below], district, district + int(seats_above[cut]))
+                return int(seats_below[cut])
+            trees += 1
+            if trees > _TREES_BEFORE_LOOSENING:
+                slack = 1.1 * slack + 1e-4 * ideal
+
+    def balance(self) -> bool:
+        """Bring every population within bounds, or come as near as it can."""
+
+        def excess() -> float:
+            over = np.maximum(self.chain.lowest - self._people, self._people - self.chain.highest)
+            return float(np.sum((np.maximum(over, 0) / self._ideals)[self.chain.redrawn] ** 2))
+
+        def even_out_a_pair(_: float, __: int) -> None:
+            redrawn = self.chain.redrawn
+            a = int(self._random.choice(redrawn[out_of_bounds(self.chain)[redrawn]]))
+            # People may have to come from afar, so wander some way from the district at fault.
+            for _ in range(self._random.geometric(0.4) - 1):
+                a = self._neighbour_of(a)
+            b = self._neighbour_of(a)
+            self._recut(a, b, or_within=0.45 * abs(float(self._people[a] - self._people[b])))
+
+        return self._minimise(excess, even_out_a_pair)
+
+    def meet_rules(self) -> bool:
+        """Keeping populations within bounds, meet every rule, or come as near as it can."""
+
+        def shortfall() -> float:
+            return _shortfall(self.chain.rules, self.chain.ledger, self.chain.redrawn)
+
+        def recut_a_pair(before: float, stalled: int) -> None:
+            a = int(self.chain.redrawn[self._random.integers(len(self.chain.redrawn))])
+            b = self._neighbour_of(a)
+            moved = self._recut(a, b)
+            # Plain descent comes first, since it leaves most of a given plan as it was.
+            is_warm = stalled > 20 * len(self.chain.redrawn)
+            if len(moved) and shortfall() >= before + is_warm * self._random.exponential(_WARMTH):
+                self._swap(moved, a, b)
+
+        return self._minimise(shortfall, recut_a_pair)
+
+    def _minimise(self, cost: Callable[[], float], attempt: Callable[[float, int], None]) -> bool:
+        """Make attempts until the cost is 0 or has long stopped falling. End at the best plan."""
+        best = current = cost()
+        best_plan, stalled = self.chain.ledger.assignment.copy(), 0
+        for _ in range(25 * self._patience):
+            if best == 0 or stalled == self._patience:
+                break
+            attempt(current, stalled)
+            current, stalled = cost(), stalled + 1
+            if current < best:
+                best, best_plan, stalled = current, self.chain.ledger.assignment.copy(), 0
+        self.jump(best_plan)
+        return best == 0
+
+    def _neighbour_of(self, district: int) -> int:
+        """A random adjacent district that is being redrawn, or the same one if there is none."""
+        contacts = self._bench.contacts[district] + self._bench.contacts[:, district]
+        contacts[district] = 0
+        adjacent = np.flatnonzero(contacts)
+        return int(adjacent[self._random.integers(len(adjacent))]) if len(adjacent) else district
+
+    def _recut(self, a: int, b: int, *, or_within: float = 0) -> Indices:
+        """Try one tree for a cut within bounds, or this near to even. Return the units moved."""
+        nodes, below = self._tree_of(a, b)
+        above = self._people[a] + self._people[b] - below
+        least, most = np.minimum(below, above), np.maximum(below, above)
+        in_bounds = (least >= self.chain.lowest[a]) & (most <= self.chain.highest[a])
+        cuts = nodes[in_bounds | (most - least < 2 * or_within)]
+        if a == b or not len(cuts):
+            return cuts[:0]
+        units, is_below = self._sides(cuts[self._random.integers(len(cuts))])
+        differs = is_below != (self.chain.ledger.assignment[units] == a)
+        moved = units[differs if 2 * differs.sum() <= len(units) else ~differs]
+        self._swap(moved, a, b)
+        return moved
+
+    def _tree_of(self, a: int, b: int) -> tuple[Indices, Integers]:
+        """The nodes below each edge of a new tree, and the people in their subtrees."""
+        _draw_tree_of(self.chain, self._bench, a, b)
+        nodes = self._bench.tree.order[: self._bench.patch.size[0] - 1]
+        return nodes, self._bench.tree.weights[nodes]
+
+    def _sides(self, cut: int) -> tuple[Indices, Flags]:
+        _mark_sides(self._bench, int(cut))
+        size = self._bench.patch.size[0]
+        return self._bench.patch.units[:size], self._bench.sides[:size]
+
+    def _swap(self, units: Indices, a: int, b: int) -> None:
+        _swap_units(self.chain, self._bench, units, a, b)
+
+
+@kernel
+def _draw_tree_of(chain: Chain, bench: Bench, a: int, b: int) -> None:
+    merge(chain, bench, a, b)
+    draw_tree(chain, bench)
+
+
+@kernel
+def _mark_sides(bench: Bench, cut: int) -> None:
+    mark_sides(bench, cut)
+
+
+@kernel
+def _swap_units(chain: Chain, bench: Bench, units: Indices, a: int, b: int) -> None:
+    swap_units(chain, bench, units, a, b)
+
+
+@kernel
+def _shortfall(rules: Rules, ledger: Ledger, redrawn: Indices) -> float:
+    """How far the plan is from meeting the rules, scaled so that one good recut gains about 1."""
+    shortfall = 0.0
+    for position in range(len(rules)):
+        rule: Any = rules[position]
+        value, measure = measured(rule, ledger, redrawn), np.int64(rule.measure)
+        gap = max(rule.least - value, value - rule.most)
+        if gap <= 0:
+            continue
+        if measure == Measure.CUT_EDGES:
+            shortfall += gap / 4
+        elif measure == Measure.LEAST_POLSBY_POPPER:
+            for district in redrawn:
+                shortfall += 50 * max(
+                    0.0, rule.least - polsby_popper(ledger, district, rule.subject)
+                )
+        elif measure == Measure.GROUP_DISTRICTS:
+            # A count gives no slope to climb, so add how near the next district has come.
+            nearest = 0.0
+            for district in range(len(ledger.sizes)):
+                group_share = share(ledger, district, rule.subject, rule.other)
+                if nearest < group_share <= rule.threshold:
+                    nearest = group_share
+            shortfall += 10 * gap + 50 * (rule.threshold - nearest)
+        else:
+            shortfall += gap
+    return shortfall

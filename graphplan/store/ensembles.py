@@ -1,0 +1,183 @@
+"""Ensembles and their chains."""
+
+import dataclasses
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from graphplan.model.arrays import Assignment, Integers
+from graphplan.model.chains import ChainState
+from graphplan.model.errors import GraphplanError
+from graphplan.model.plans import LabelledPlan, Run
+from graphplan.store import encoding
+from graphplan.store.claims import WRITER, Claim, is_alive
+from graphplan.store.connection import Row, Store, Transaction, rows
+
+_ENSEMBLE = "MATCH (n:Graphplan:Ensemble {name: $name}) "
+_DOCUMENTS = ("settings", "versions", "provenance")
+"""Properties that hold JSON, since Neo4j stores no maps."""
+
+
+class ChainRecord(NamedTuple):
+    number: int
+    labels: list[str]
+    plans: int
+    steps: int
+    digest: str
+    outcomes: list[int]
+    origin: str | None
+    """The address of the plan that it started from."""
+
+
+@dataclasses.dataclass(frozen=True)
+class EnsembleRecord:
+    """An ensemble as it stood at one moment."""
+
+    name: str
+    geography: str
+    status: str
+    """running, stopped, failed or complete."""
+    created: datetime
+    seed: int | None
+    settings: dict[str, Any]
+    """The options that decide its plans; empty for an import."""
+    versions: dict[str, Any]
+    provenance: dict[str, Any]
+    scores: list[str]
+    """The scores that all its plans carry."""
+    chains: list[ChainRecord]
+
+    @property
+    def runs(self) -> list[Run]:
+        first, thin = self.settings.get("burn_in", 0), self.settings.get("thin", 1)
+        return [
+            Run(
+                self.name,
+                chain.number,
+                range(first, first + chain.plans * thin, thin),
+                chain.labels,
+            )
+            for chain in self.chains
+        ]
+
+
+def as_properties(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: json.dumps(it) if key in _DOCUMENTS else it for key, it in values.items()}
+
+
+def read_record(store: Store, name: str) -> EnsembleRecord:
+    found = store.read(
+        f"""{_ENSEMBLE} WHERE n.hidden IS NULL MATCH (n)-[:ON]->(g:Geography)
+        RETURN n {{.name, geography: g.name, .status, .created, .seed, .settings, .versions,
+            .provenance, .scores}} AS ensemble, {WRITER} AS writer,
+        COLLECT {{
+            MATCH (n)-[:HAS_CHAIN]->(c)
+            RETURN [c.number, c.labels, c.plans, c.steps, c.digest, c.outcomes, c.origin]
+            ORDER BY c.number
+        }} AS chains""",
+        name=name,
+    )
+    if not found:
+        raise GraphplanError(f"There is no ensemble {name!r} now. `graphplan list` shows all.")
+    ensemble, writer, chains = found[0].values()
+    ensemble |= {key: json.loads(ensemble[key]) for key in _DOCUMENTS}
+    ensemble["created"] = ensemble["created"].to_native()
+    if ensemble["status"] == "running" and not is_alive(writer):
+        ensemble["status"] = "stopped"
+    return EnsembleRecord(**ensemble, chains=[ChainRecord(*chain) for chain in chains])
+
+
+def update(store: Store, claim: Claim, **values: Any) -> None:
+    def work(transaction: Transaction) -> None:
+        claim.check(transaction)
+        rows(transaction, _ENSEMBLE + "SET n += $new", name=claim.name, new=as_properties(values))
+
+    store.transact(work)
+
+
+def add_chain(
+    store: Store, name: str, number: int, start: LabelledPlan, origin: str | None = None
+) -> None:
+    state = _state_properties(ChainState(start.assignment), start.districts)
+    store.write(
+        _ENSEMBLE + "MERGE (n)-[:HAS_CHAIN]->(c:Chain {ensemble: $name, number: $number}) "
+        "SET c += $values",
+        name=name,
+        number=number,
+        values={"labels": start.labels, "start": state["assignment"], "origin": origin, **state},
+    )
+
+
+def read_chain(store: Store, name: str, number: int) -> tuple[LabelledPlan, ChainState]:
+    """A chain's start, and where it stands."""
+    chain = store.read(
+        "MATCH (c:Chain {ensemble: $name, number: $number}) RETURN properties(c) AS chain",
+        name=name,
+        number=number,
+    )[0]["chain"]
+    start, chain["assignment"] = encoding.decode([chain["start"], chain["assignment"]])
+    state = ChainState(
+        **{field.name: chain[field.name] for field in dataclasses.fields(ChainState)}
+    )
+    return LabelledPlan(start, chain["labels"]), state
+
+
+class Parcel(NamedTuple):
+    """A chain's next plans, and its state after them."""
+
+    chain: int
+    districts: int
+    steps: Integers
+    plans: Assignment
+    checksums: Integers
+    scores: Mapping[str, Any]
+    state: ChainState
+
+
+def append(store: Store, claim: Claim, parcel: Parcel) -> None:
+    """Commit the plans and the chain's progress together, so that a chain is always a prefix."""
+    names, columns = list(parcel.scores), encoding.encode_scores(parcel.scores)
+    parameters: Row = {
+        "name": claim.name,
+        "chain": parcel.chain,
+        "steps": parcel.steps.tolist(),
+        "assignments": encoding.encode(parcel.plans, parcel.districts),
+        "checksums": parcel.checksums.tolist(),
+        "names": names,
+        "scores": columns,
+    }
+
+    def work(transaction: Transaction) -> None:
+        claim.check(transaction)
+        # The count makes a second run of this transaction, after a lost reply, change nothing.
+        rows(
+            transaction,
+            f"""MATCH (c:Chain {{ensemble: $name, number: $chain}})
+            WHERE c.plans + size($steps) = $state.plans
+            SET c += $state
+            WITH c UNWIND range(0, size($steps) - 1) AS i
+            CREATE (c)-[:HAS_PLAN]->(p:Plan {{ensemble: $name, chain: $chain, step: $steps[i],
+                assignment: $assignments[i], checksum: $checksums[i]}})
+            {set_scores(names)}""",
+            state=_state_properties(parcel.state, parcel.districts),
+            **parameters,
+        )
+
+    store.transact(work)
+
+
+def set_scores(names: Sequence[str]) -> str:
+    """Cypher that sets row i of `$scores` on p. The names are parameters, never query text."""
+    items = (f"p[$names[{at}]] = $scores[{at}][i]" for at in range(len(names)))
+    return "SET " + ", ".join(items) if names else ""
+
+
+def _state_properties(state: ChainState, districts: int) -> dict[str, Any]:
+    return vars(state) | {"assignment": encoding.encode(state.assignment[None], districts)[0]}
+
+
+def bytes_a_plan(units: int, districts: int, numbers: int) -> int:
+    """About how much disk a plan takes, with its index entries and so many numbers as scores."""
+    bytes_a_unit = 1 if districts <= encoding.MOST_DISTRICTS_IN_BYTES else 1.5
+    return int(1.07 * bytes_a_unit * units) + 12 * numbers + 600

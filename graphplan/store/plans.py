@@ -1,0 +1,104 @@
+"""Reading stored plans, and adding scores to them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from graphplan.model.arrays import Assignment
+from graphplan.model.errors import GraphplanError
+from graphplan.model.plans import Run
+from graphplan.store import encoding
+from graphplan.store.connection import Store
+from graphplan.store.ensembles import set_scores
+
+
+def plans_at_once(units: int) -> int:
+    """How many plans make a transaction that is worth its round trips and light on memory."""
+    return max(1, min(5_000, 4_000_000 // units))
+
+
+def _matching(run: Run) -> tuple[str, dict[str, Any]]:
+    """Cypher that binds p to each of the run's plans and i to its position, with parameters."""
+    if run.is_reference:
+        geography, _, name = run.ensemble.partition("/")
+        match = "MATCH (p:Reference {geography: $geography, name: $name}) WITH p, 0 AS i "
+        return match, {"geography": geography, "name": name}
+    match = """UNWIND range(0, size($steps) - 1) AS i
+        MATCH (p:Plan {ensemble: $name, chain: $chain, step: $steps[i]}) """
+    return match, {"name": run.ensemble, "chain": run.chain, "steps": list(run.steps)}
+
+
+def read_properties(store: Store, run: Run, names: Sequence[str]) -> list[list[Any]]:
+    """For each property, a value a plan, with None where it is absent."""
+    match, parameters = _matching(run)
+    found = store.read(
+        # Collected lists come back several times faster than a record a plan.
+        match + "WITH i, p ORDER BY i RETURN collect(i) AS found, "
+        "collect([name IN $names | p[name]]) AS rows",
+        names=list(names),
+        **parameters,
+    )[0]
+    if len(found["found"]) < len(run.steps):
+        missing = min(set(range(len(run.steps))) - set(found["found"]))
+        raise GraphplanError(
+            f"Plan {run.address(missing)} is missing from the database. Restore a backup, or "
+            "sample or import the ensemble again."
+        )
+    return [list(column) for column in zip(*found["rows"], strict=True)]
+
+
+def read_assignments(store: Store, run: Run, units: int) -> Assignment:
+    """Kernels check no bounds, so an assignment that was edited out of shape stops here."""
+    (stored,) = read_properties(store, run, ["assignment"])
+    for position, each in enumerate(stored):
+        if not isinstance(each, bytes | bytearray | list) or len(each) != units:
+            raise _damaged(run, position)
+    assignments = encoding.decode(stored)
+    in_range = (assignments.min(axis=1) >= 0) & (assignments.max(axis=1) < len(run.labels))
+    if not in_range.all():
+        raise _damaged(run, int(in_range.argmin()))
+    return assignments
+
+
+def _damaged(run: Run, position: int) -> GraphplanError:
+    return GraphplanError(
+        f"Plan {run.address(position)} has been altered: it no longer gives each unit one of its "
+        "districts. Restore a backup, or sample or import it again."
+    )
+
+
+def write_scores(store: Store, run: Run, scores: Mapping[str, Any]) -> None:
+    match, parameters = _matching(run)
+    names, columns = list(scores), encoding.encode_scores(scores)
+    store.write(match + set_scores(names), names=names, scores=columns, **parameters)
+
+
+def check_out(store: Store, geography: str, run: Run) -> None:
+    """Copy one plan onto its units as `district`, and note on the geography which it is."""
+    match, parameters = _matching(run)
+    store.write(
+        match
+        + """MATCH (g:Graphplan:Geography {name: $on}) SET g.checked_out = $address
+        WITH g, toIntegerList(p.assignment) AS assignment
+        MATCH (g)-[:HAS_UNIT]->(u) SET u.district = assignment[u.index]""",
+        on=geography,
+        address=run.address(0),
+        **parameters,
+    )
+
+
+def first_stray(store: Store, run: Run, *, beyond: bool) -> str | None:
+    """A plan stored under a chain but not among its kept steps; past the last too, if `beyond`."""
+    steps = run.steps
+    assert isinstance(steps, range)
+    found = store.read(
+        """MATCH (p:Plan {ensemble: $name, chain: $chain})
+        WHERE p.step < $first OR (p.step - $first) % $thin <> 0 OR ($beyond AND p.step >= $stop)
+        RETURN min(p.step) AS step""",
+        name=run.ensemble,
+        chain=run.chain,
+        first=steps.start,
+        thin=steps.step,
+        stop=steps.stop,
+        beyond=beyond,
+    )[0]["step"]
+    return None if found is None else run._replace(steps=[found]).address(0)
