@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from pydantic_core import from_json
 
+from graphplan.dualgraph.values import text
 from graphplan.formats.ensemble_source import EnsembleFile, FilePlan
 from graphplan.model.arrays import Assignment
 
@@ -25,7 +26,7 @@ def read_lines(source: EnsembleFile) -> Iterator[FilePlan]:
             try:
                 record = from_json(line)
             except ValueError as error:
-                fault = f"this is cut short or is not JSON ({str(error).replace('line 1 ', '')})."
+                fault = f"this is cut short or is not JSON ({str(error).split(' at line')[0]})."
                 raise source.error(place, f"{fault} {_FORM}") from None
             if not isinstance(record, dict) or not isinstance(record.get("assignment"), list):
                 raise source.error(place, f"there is no list called 'assignment'. {_FORM}")
@@ -33,8 +34,9 @@ def read_lines(source: EnsembleFile) -> Iterator[FilePlan]:
             sample = record.pop("sample", None)
             source.refuse_extras(place, "key", record)
             if sample is not None and "sample" not in source.ignore:
-                if not isinstance(sample, int):
+                if not text(sample).isdecimal():
                     raise source.error(place, f"'sample' is not a whole number. {_FORM}")
+                sample = int(sample)
                 if previous is not None:
                     stride = stride or sample - previous
                     if stride <= 0 or sample - previous != stride:

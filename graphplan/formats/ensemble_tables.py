@@ -29,13 +29,15 @@ from graphplan.formats.ensemble_source import (
 )
 from graphplan.formats.tables import as_data
 from graphplan.model.arrays import Assignment, Integers
-from graphplan.model.errors import count
+from graphplan.model.errors import GraphplanError, count
 from graphplan.model.plans import MOST_DISTRICTS
 
 _NUMBERED = re.compile(r"(.*?)(\d{1,9})")
 _UNNAMED = re.compile(r"|Unnamed: 0|__index_level_0__|\.\.\.1")
 """What R and pandas call a column of row numbers."""
 _MOST_OTHER_COLUMNS = 20
+MOST_PARQUET_PLANS = 500_000
+"""Parquet keeps about 4 kB in memory for each column."""
 
 
 def _text_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -243,7 +245,18 @@ def write_parquet(
     whole = all(re.fullmatch(r"0|[1-9][0-9]{0,3}", label) for label in labels)
     values = np.array(labels, dtype=np.int16) if whole else np.arange(len(labels))
     words = pa.array(labels, pa.string())
-    with _spooled((values[batch] for batch in batches), np.int16, len(ids)) as plans:
+
+    def coded() -> Iterator[NDArray[Any]]:
+        written = 0
+        for batch in batches:
+            if (written := written + len(batch)) > MOST_PARQUET_PLANS:
+                raise GraphplanError(
+                    f"A Parquet table takes at most {MOST_PARQUET_PLANS:,} plans. "
+                    "Export to .bendl instead."
+                )
+            yield values[batch]
+
+    with _spooled(coded(), np.int16, len(ids)) as plans:
         # These arrays are views of the file on disk.
         columns = [
             pa.array(plan) if whole else pa.DictionaryArray.from_arrays(plan, words)

@@ -180,7 +180,7 @@ def test_faulty_lines(saved, content, message):
 
 
 def test_thinning_is_noticed_and_extras_can_be_ignored(saved, caplog):
-    assert read(saved("e.jsonl", lines(FROM_ONE, [100, 200, 300])))[0] == PLANS
+    assert read(saved("e.jsonl", lines(FROM_ONE, [100, 200.0, "300"])))[0] == PLANS
     assert "rise by 100" in caplog.text
     path = saved("e.jsonl", lines(FROM_ONE, [1, 2, 1], seats=2))
     assert read(path, ignore=["sample", "seats"])[0] == PLANS
@@ -230,6 +230,11 @@ def test_parquet_from_pandas(tmp_path):
     with pytest.raises(GraphplanError, match="column 'enacted'"):
         read(tmp_path / "e.parquet")
     assert read(tmp_path / "e.parquet", ignore=["enacted"]) == (PLANS, ["1", "2"])
+
+
+def test_too_many_plans_for_parquet(tmp_path):
+    with pytest.raises(GraphplanError, match="at most 500,000 plans"):
+        write_ensemble(tmp_path / "e.parquet", IDS, ["1"], [np.zeros((500_001, 4), np.int16)])
 
 
 def test_a_formula_stays_text_in_a_spreadsheet(tmp_path):
