@@ -16,7 +16,7 @@ def dual_graph(units, edges, population=None, **measures):
 
 
 def grid_network(rows, columns, **attributes):
-    """A rook grid with nodes numbered row by row, and one person a unit unless `people` is given."""
+    """A rook grid with nodes numbered row by row, and by default one of `people` a unit."""
     network = nx.convert_node_labels_to_integers(nx.grid_2d_graph(rows, columns), ordering="sorted")
     for name, values in {"people": [1] * len(network), **attributes}.items():
         nx.set_node_attributes(network, dict(enumerate(np.asarray(values).tolist())), name)

@@ -69,10 +69,14 @@ class Ensemble(PlanSet):
             kept = "no steps"
             if runs and isinstance(steps := runs[0].steps, range):
                 kept = f"steps {steps[0]} to {steps[-1]}, {steps.step} apart"
-            raise GraphplanError(f"Chain {chain} of {self.name!r} has no step {step}. It kept {kept}.")
+            raise GraphplanError(
+                f"Chain {chain} of {self.name!r} has no step {step}. It kept {kept}."
+            )
         return Plan(self.geography, runs[0]._replace(steps=[step]))
 
-    def add_scores(self, names: ScoreNames = None, *, functions: ScoreFunctions = None) -> list[str]:
+    def add_scores(
+        self, names: ScoreNames = None, *, functions: ScoreFunctions = None
+    ) -> list[str]:
         """Store scores on every plan, for Cypher to use, and return the names that were added.
 
         By default, the headline scores of elections and groups declared since it was made.
@@ -96,7 +100,6 @@ class Ensemble(PlanSet):
 
     def verify(self, **options: Any) -> "Verification":
         """Check every stored plan against its digest and the rules, and replay the run."""
-        from graphplan.client.diagnosing import Diagnosis
-    from graphplan.client.verifying import verify
+        from graphplan.client.verifying import verify
 
         return verify(self, options)

@@ -86,7 +86,7 @@ class PlanSet:
         return [run.address(position) for run in self.runs for position in range(len(run.steps))]
 
     def keys(self) -> "DataFrame":
-        """A row a plan: its ensemble, chain and step. A reference plan's ensemble is its address."""
+        """A row a plan: its ensemble (for a reference plan, its address), chain and step."""
         from pandas import DataFrame
 
         runs = self.runs

@@ -129,7 +129,7 @@ def _run(ensemble: Ensemble, options: ResumeOptions) -> None:
                 ensembles.update(store, claim, status="stopped" if is_stopped else "failed")
             if is_stopped:
                 ensemble.db.reporter.notice(
-                    f"Stopped. The plans so far are kept; `graphplan resume {ensemble.name}` goes on."
+                    f"Stopped. The plans are kept; `graphplan resume {ensemble.name}` goes on."
                 )
             raise
         ensembles.update(store, claim, status="complete")

@@ -111,7 +111,7 @@ class _Checker:
 
     def _failure(self, reason: str) -> GraphplanError:
         return GraphplanError(
-            f"{self._record.name!r} fails: {reason}. Restore a backup, or sample or import it again."
+            f"{self._record.name!r} fails: {reason}. Restore a backup, or make it again."
         )
 
 

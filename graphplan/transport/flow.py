@@ -204,7 +204,7 @@ def _ceiling(network: Network, outskirts: Outskirts, unit: int) -> int:
 
 @inlined
 def _spread_labels(network: Network, work: Workspace) -> int:
-    """Label outside units from the border (Bellman-Ford, by a queue). Return how many have labels."""
+    """Label outside units from the border, by Bellman-Ford. Return how many have labels."""
     labels, came_from, is_queued, queue, labelled, _, _, _ = work.outskirts
     count = 0
     for node in range(1, work.basis.size[0]):
