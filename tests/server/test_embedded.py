@@ -218,7 +218,7 @@ def test_backup_and_restore(home, bare_cli, tmp_path):
     assert "Pass --overwrite" in bare_cli("db", "restore", file).stderr
     refusal = bare_cli("db", "restore", cut, "--overwrite").stderr
     assert "nothing was changed" in refusal
-    assert "Truncated" in refusal
+    assert "Not a valid Neo4j archive" in refusal
     assert notes() == ["before", "later"]
 
     code, _, notices = bare_cli("db", "restore", file, "--overwrite")
