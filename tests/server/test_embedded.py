@@ -218,7 +218,8 @@ def test_backup_and_restore(home, bare_cli, tmp_path):
     assert "Pass --overwrite" in bare_cli("db", "restore", file).stderr
     refusal = bare_cli("db", "restore", cut, "--overwrite").stderr
     assert "nothing was changed" in refusal
-    assert "Not a valid Neo4j archive" in refusal
+    # Neo4j words it by whether the cut falls in the first compressed block.
+    assert "Not a valid Neo4j archive" in refusal or "Truncated source" in refusal
     assert notes() == ["before", "later"]
 
     code, _, notices = bare_cli("db", "restore", file, "--overwrite")
