@@ -4,7 +4,17 @@ import sys
 
 import typer
 
-from graphplan.cli import data, db, ensembles, findings, geometry, pictures, queries, stored
+from graphplan.cli import (
+    data,
+    db,
+    ensembles,
+    findings,
+    geometry,
+    pictures,
+    queries,
+    stored,
+    studies,
+)
 from graphplan.model.errors import GraphplanError
 
 app = typer.Typer(
@@ -14,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (data, ensembles, stored, queries, findings, geometry, pictures):
+for module in (studies, data, ensembles, stored, queries, findings, geometry, pictures):
     app.add_typer(module.commands)
 app.add_typer(db.commands, name="db")
 

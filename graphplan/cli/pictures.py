@@ -36,11 +36,11 @@ def draw(
 def animate(
     name: Annotated[str, typer.Argument(metavar="ENSEMBLE")],
     out: Annotated[Path, typer.Option(metavar="FILE.gif")],
-    frames: Annotated[int, typer.Option(help="How many kept plans to show.")] = 31,
+    frames: Annotated[int, typer.Option(help="How many plans to show, the start included.")] = 31,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Animate the first kept plans of an ensemble's first chain."""
+    """Animate the first steps of an ensemble's first chain, however it was thinned."""
     with connect() as db:
         db.plans(name).animate(out, frames=frames, overwrite=overwrite)
     print_record({"file": str(out)}, as_json)

@@ -1,6 +1,7 @@
 """The entry point of the Python API."""
 
 import builtins
+import os
 from typing import TYPE_CHECKING, Any, Self
 
 from graphplan.client.server import locate
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from graphplan.client.explaining import Explanation
     from graphplan.client.geography import Geography
     from graphplan.client.plans import Plan, PlanSet
+
+Place = str | os.PathLike[str]
 
 
 def connect(*, reporter: Reporter | None = None) -> "Database":
@@ -151,6 +154,28 @@ class Database:
         from graphplan.client.comparing import compare
 
         return compare(self, plans, against, options)
+
+    def report(self, *ensembles: "str | PlanSet", out: Place, **options: Any) -> Any:
+        """Write one self-contained HTML file on how plans compare with the ensembles."""
+        from graphplan.client.reporting import report
+
+        return report(self, ensembles, out, options)
+
+    def run(
+        self, settings: Place, *, out: Place = "graphplan-study", overwrite: bool = False
+    ) -> dict[str, Any]:
+        """Run a whole study from a settings file, and return its summary."""
+        from graphplan.client.studies import run
+
+        return run(self, settings, out, overwrite)
+
+    def demo(
+        self, *, out: Place = "graphplan-demo", seed: int | None = None, overwrite: bool = False
+    ) -> dict[str, Any]:
+        """Run the bundled Iowa study."""
+        from graphplan.client.studies import demo
+
+        return demo(self, out, seed, overwrite)
 
     def check_deletable(self, name: str) -> str:
         """The kind of thing that `delete` would delete, or the error that it would raise."""

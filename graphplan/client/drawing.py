@@ -1,20 +1,28 @@
 """Pictures of geographies, plans and chains at work."""
 
 import os
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from graphplan.client.chains import merit_of
 from graphplan.client.database import Database
-from graphplan.client.geography import Geography
+from graphplan.client.ensembles import Ensemble
 from graphplan.client.plans import PlanSet
+from graphplan.client.sampling import recorded_problem, why_not_repeatable
 from graphplan.figures import animation, changes, maps
 from graphplan.figures.saving import save
+from graphplan.model.arrays import Assignment
 from graphplan.model.errors import GraphplanError
 from graphplan.model.names import is_plan_address
 from graphplan.model.plans import LabelledPlan
-from graphplan.model.sampling import SampleOptions
+from graphplan.sampling.recom import ReCom
+from graphplan.sampling.recombining import tree_edges
+from graphplan.sampling.walker import Walker
+from graphplan.store.ensembles import read_chain
 
 __all__ = ["animate", "draw", "recom_step", "save"]
 
@@ -37,14 +45,20 @@ def draw(db: Database, name: str, *, graph: bool = False, column: str | None = N
 
 
 def animate(plans: PlanSet, path: str | os.PathLike[str], frames: int, overwrite: bool) -> None:
-    """The first plans of the first chain, each captioned with its step."""
+    """The first steps of the first chain, or its first stored plans if it cannot be run again."""
     if not 1 <= frames <= MOST_FRAMES or not plans.runs:
         raise GraphplanError(f"An animation needs plans, and 1 to {MOST_FRAMES:,} frames.")
     geography, run = plans.geography, next(plans.runs[0].pieces(frames))
+    if isinstance(plans, Ensemble) and not why_not_repeatable(plans.record, with_python=False):
+        steps = min(frames - 1, plans.record.chains[0].steps)
+        assignments = np.array(list(_each_step(_walker(plans, steps))))
+        run = run._replace(steps=range(steps + 1))
+    else:
+        assignments = PlanSet(geography, plans.name, [run]).assignments()
     animation.animate(
         geography.graph,
         geography.shapes,
-        PlanSet(geography, plans.name, [run]).assignments(),
+        assignments,
         path,
         labels=run.labels,
         captions=[f"Step {step:,}" for step in run.steps],
@@ -53,23 +67,35 @@ def animate(plans: PlanSet, path: str | os.PathLike[str], frames: int, overwrite
     )
 
 
-def recom_step(geography: Geography, start: LabelledPlan, options: SampleOptions) -> Figure:
-    """Panels of the first step that moves any unit, in a ReCom chain with these options."""
-    from graphplan.sampling.problem import Problem
-    from graphplan.sampling.recom import ReCom
-    from graphplan.sampling.recombining import tree_edges
-    from graphplan.sampling.walker import Walker
-
-    walker = Walker(Problem(geography, options), 0, start)
+def recom_step(ensemble: Ensemble) -> Figure:
+    """Panels of the first step that moves any unit, in a ReCom ensemble's first chain."""
+    geography, labels = ensemble.geography, ensemble.record.chains[0].labels
+    walker = _walker(ensemble, 100, maximise=None, minimise=None, burst_length=None)
     assert isinstance(walker.sampler, ReCom)
+    plans = _each_step(walker)
+    before = next(plans)
+    after = next((plan for plan in plans if not np.array_equal(plan, before)), before)
+    return changes.recom_step_panels(
+        geography.graph,
+        geography.shapes,
+        LabelledPlan(before, labels),
+        LabelledPlan(after, labels),
+        tree_edges(walker.sampler.bench),
+        title="One step of ReCom",
+    )
+
+
+def _walker(ensemble: Ensemble, steps: int, **changed: Any) -> Walker:
+    """Chain 0 from its start, with no thinning. Thinning never changes a chain's path."""
+    record = ensemble.record
+    problem = recorded_problem(ensemble, record, steps=steps, thin=1, burn_in=0, **changed)
+    start = read_chain(ensemble.db.store, record.name, 0)[0]
+    return Walker(problem, 0, start, merit=merit_of(ensemble.geography, problem, start.districts))
+
+
+def _each_step(walker: Walker) -> Iterator[Assignment]:
     while not walker.is_finished:
-        stretch = walker.advance(most_plans=1, seconds=60)
+        stretch = walker.advance(most_plans=1, seconds=1)
         if stretch.failure:
             raise stretch.failure
-        if not np.array_equal(stretch.state.assignment, start.assignment):
-            break
-    after = LabelledPlan(walker.state.assignment, start.labels)
-    tree = tree_edges(walker.sampler.bench)
-    return changes.recom_step_panels(
-        geography.graph, geography.shapes, start, after, tree, title="One step of ReCom"
-    )
+        yield from stretch.plans

@@ -1,5 +1,7 @@
 """A stored ensemble."""
 
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -91,6 +93,20 @@ class Ensemble(PlanSet):
 
         resume(self, options)
         return self
+
+    def export(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the plans or, to a .yaml file, settings that reproduce them anywhere."""
+        if Path(path).suffix.lower() not in (".yaml", ".yml"):
+            return super().export(path, overwrite=overwrite)
+        from graphplan.client.reproducing import export_settings
+
+        return export_settings(self, path, overwrite)
+
+    def settings_text(self) -> str:
+        """The settings file that `export` writes."""
+        from graphplan.client.reproducing import settings_text
+
+        return settings_text(self)
 
     def diagnose(self, **options: Any) -> "Diagnosis":
         """Look for signs that the chains have not run long enough."""

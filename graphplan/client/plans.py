@@ -136,10 +136,16 @@ class PlanSet:
 
         export_plans(self, path, overwrite)
 
+    def plot(self, kind: str, **options: Any) -> "Axes":
+        """Draw a chart of the plans, as `graphplan plot` does."""
+        from graphplan.client.charts import plot
+
+        return plot(self, kind, options)
+
     def animate(
         self, path: str | os.PathLike[str], *, frames: int = 31, overwrite: bool = False
     ) -> None:
-        """Write a GIF of the first plans."""
+        """Write a GIF of the first plans. For a sampled ensemble, these are consecutive steps."""
         from graphplan.client.drawing import animate
 
         animate(self, path, frames, overwrite)

@@ -105,9 +105,12 @@ def why_not_repeatable(record: EnsembleRecord, *, with_python: bool) -> str | No
 
 
 def recorded_problem(ensemble: Ensemble, record: EnsembleRecord, **changes: Any) -> Problem:
+    """The ensemble's rules, with some settings changed or, by None, left out."""
     if record.provenance["fingerprint"] != ensemble.geography.graph.fingerprint:
         raise GraphplanError(f"{record.name!r} was made on other units or edges than are stored.")
-    return Problem(ensemble.geography, SampleOptions.parse(record.settings | changes))
+    settings = record.settings | {"until_converged": None} | changes
+    given = {key: value for key, value in settings.items() if value is not None}
+    return Problem(ensemble.geography, SampleOptions.parse(given))
 
 
 def _run(ensemble: Ensemble, options: ResumeOptions) -> None:
@@ -141,7 +144,7 @@ def _run_to(ensemble: Ensemble, claim: claims.Claim, options: ResumeOptions, ste
     if settings.get("until_converged", steps) < steps:
         del settings["until_converged"]
     python_rules = {"constraints": options.constraints, "accept": options.accept}
-    problem = recorded_problem(ensemble, record, steps=steps, until_converged=None, **python_rules)
+    problem = recorded_problem(ensemble, record, steps=steps, **python_rules)
     wanted = len(problem.options.kept_steps)
     unfinished = [chain for chain in record.chains if (chain.steps, chain.plans) < (steps, wanted)]
     if not unfinished:

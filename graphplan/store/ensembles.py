@@ -49,6 +49,12 @@ class EnsembleRecord:
     chains: list[ChainRecord]
 
     @property
+    def settings_as_given(self) -> dict[str, Any]:
+        """The settings, with a cap on cut edges as the multiple that it was worked out from."""
+        multiple = self.provenance.get("cut_edge_multiple")
+        return self.settings | ({"max_cut_edges": multiple} if multiple else {})
+
+    @property
     def runs(self) -> list[Run]:
         first, thin = self.settings.get("burn_in", 0), self.settings.get("thin", 1)
         return [

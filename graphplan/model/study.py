@@ -1,0 +1,105 @@
+"""A whole study, as a settings file gives it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from graphplan.model.loading import ColumnOptions, LoadOptions, PlanOptions
+from graphplan.model.options import Options, Several
+from graphplan.model.sampling import PositiveCount, SampleOptions
+
+_TrueForDefaults = BeforeValidator(
+    lambda given: {True: {}, False: None}[given] if isinstance(given, bool) else given
+)
+
+
+class GeographyPart(LoadOptions):
+    file: Path
+    name: str
+    fingerprint: str | None = None
+    """If given, the run stops unless the file's units, populations and edges have this SHA-256."""
+
+
+class PlanPart(PlanOptions):
+    file: Path
+
+
+class ColumnsPart(ColumnOptions):
+    file: Path
+
+
+class EnsemblePart(SampleOptions):
+    export: Path | None = None
+    """A file to write the plans to."""
+
+    digests: list[str] | None = None
+    """If given, the run stops unless its chains end with these running SHA-256s."""
+
+
+class DistancesPart(Options):
+    most_plans: Annotated[int, Field(ge=2)] = 250
+    """How many evenly spaced plans of each ensemble to measure, at most."""
+
+    weight: str = "units"
+
+
+class Study(Options):
+    geography: GeographyPart
+    add_columns: list[ColumnsPart] = []
+    add_plans: dict[str, PlanPart] = {}
+    ensembles: Annotated[dict[str, EnsemblePart], Field(min_length=1)]
+    figures: bool = True
+    distances: Annotated[DistancesPart | None, _TrueForDefaults] = None
+    report: Annotated[dict[str, Any] | None, _TrueForDefaults] = {}
+    """The options of `report`."""
+
+
+class PublishedStudy(Options):
+    """The settings file that was published with the Iowa study."""
+
+    data_path_shp: Path
+    partitions_path: Path
+    num_elections: Annotated[int, Field(ge=0)]
+    election_names: Several[str]
+    election_columns: list[tuple[str, str]]
+    num_dist: PositiveCount
+    num_steps: PositiveCount
+    """Unlike `steps`, this counts the start."""
+    interval: PositiveCount
+    MC_type: Literal["recom", "flip"]
+    pop_tol: float | str
+
+    @model_validator(mode="after")
+    def _check_elections(self) -> Self:
+        if min(len(self.election_names), len(self.election_columns)) < self.num_elections:
+            raise ValueError(
+                f"num_elections is {self.num_elections}, but there are {len(self.election_names)} "
+                f"election_names and {len(self.election_columns)} election_columns"
+            )
+        return self
+
+    def as_study(self) -> dict[str, Any]:
+        name = self.data_path_shp.stem.replace(":", "-").strip()
+        elections = list(zip(self.election_names, self.election_columns, strict=False))
+        return {
+            "geography": {
+                "file": self.data_path_shp,
+                "name": name,
+                "population": "TOTPOP",
+                "plans": ["CD"],
+                "elections": dict(elections[: self.num_elections]),
+            },
+            "ensembles": {
+                f"{name}-{self.MC_type}": {
+                    "proposal": self.MC_type,
+                    "start": "CD",
+                    "steps": self.num_steps - 1,
+                    "thin": self.interval,
+                    "tolerance": self.pop_tol,
+                    "max_cut_edges": "2x",
+                    "export": self.partitions_path,
+                }
+            },
+            "distances": True,
+        }

@@ -1,0 +1,141 @@
+"""Every plan is valid, and a chain's plans depend on nothing but its settings, seed and number."""
+
+import pickle
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graphplan.compiled import kernel
+from graphplan.model.errors import GraphplanError
+from graphplan.sampling.contiguity import first_in_pieces, new_searches
+from graphplan.sampling.mending import _stays_connected
+from graphplan.sampling.recombining import tree_edges
+from graphplan.sampling.streams import word
+from graphplan.sampling.walker import Walker
+from tests.grids import InMemory, dual_graph, grid, stripes
+from tests.sampling.walking import assert_valid, finish, network_of, prepare, walk
+
+SAMPLERS = {
+    "recom": {},
+    "recom by cut edges and uniform trees": {"pair": "cut-edge", "tree": "uniform"},
+    "recom with surcharges": {"surcharges": {"county": 0.5}, "trees_per_pair": 3},
+    "flip": {"proposal": "flip"},
+    "reversible": {"proposal": "reversible", "max_balanced_edges": 8},
+    "metropolis": {"proposal": "metropolis", "anneal": "0:0,300:1"},
+}
+each_sampler = pytest.mark.parametrize("options", SAMPLERS.values(), ids=SAMPLERS)
+
+
+def uneven():
+    people = np.random.default_rng(0).uniform(0.5, 1.5, 64) * (np.arange(64) % 13 > 0)
+    return InMemory(grid(8, 8, people), county=np.arange(64) % 8 // 3)
+
+
+@each_sampler
+def test_every_plan_is_valid(options):
+    source = uneven()
+    plans = walk(source, districts=4, tolerance="10%", steps=1_500, **options)
+    assert len(plans) == 1_501
+    assert len(np.unique(plans, axis=0)) > 10
+    assert_valid(source.graph, plans, 4, 10)
+
+
+@each_sampler
+def test_thinning_batches_and_interruptions_change_nothing(options):
+    given = {"districts": 4, "tolerance": "10%", "steps": 400, "max_cut_edges": "1.2x", **options}
+    whole = walk(uneven(), **given)
+    problem, starts = prepare(uneven(), **given, burn_in=5, thin=7)
+    walker, kept = Walker(problem, 0, starts[0].plan), []
+    while not walker.is_finished:
+        stretch = walker.advance(most_plans=3, seconds=0)
+        kept += list(stretch.plans)
+        walker = Walker(problem, 0, starts[0].plan, state=stretch.state)
+        walker = pickle.loads(pickle.dumps(walker))
+    assert np.array_equal(kept, whole[5::7])
+
+
+def test_seeds_and_chain_numbers_give_other_plans():
+    problem, starts = prepare(uneven(), districts=4, tolerance="10%", steps=20)
+    chains = [finish(Walker(problem, number, starts[0].plan))[-1] for number in range(2)]
+    other_seed = walk(uneven(), starts[0].plan.assignment, tolerance="10%", steps=20, seed=2)[-1]
+    assert len(np.unique([*chains, other_seed], axis=0)) == 3
+
+
+@kernel
+def next_word(stream):
+    return word(stream)
+
+
+def test_the_generator_is_xoshiro256_plus_plus():
+    stream = np.array([1, 2, 3, 4], np.uint64)
+    assert [next_word(stream) for _ in range(4)] == [
+        41943041,
+        58720359,
+        3588806011781223,
+        3591011842654386,
+    ]
+
+
+def test_a_minimum_tree_is_the_one_that_kruskal_finds():
+    problem, starts = prepare(
+        uneven(), districts=2, tolerance="10%", steps=30, surcharges={"county": 0.3}
+    )
+    walker = Walker(problem, 0, starts[0].plan)
+    walker.advance(most_plans=1, seconds=1)
+    while not walker.is_finished:
+        walker.advance(most_plans=1, seconds=1)
+        network = nx.Graph()
+        for edge, key in zip(
+            problem.graph.edges.tolist(), walker.sampler.bench.forest.keys, strict=False
+        ):
+            network.add_edge(*edge, weight=int(key))
+        expected = nx.minimum_spanning_tree(network, algorithm="kruskal").edges
+        assert set(map(frozenset, tree_edges(walker.sampler.bench).tolist())) == set(
+            map(frozenset, expected)
+        )
+
+
+def test_recom_lets_most_units_keep_their_labels():
+    plans = walk(uneven(), districts=2, tolerance="10%", steps=300)
+    assert (plans[1:] != plans[:-1]).sum(axis=1).max() <= 32
+
+
+@settings(max_examples=200)
+@given(st.integers(0, 2**32), st.integers(3, 25), st.floats(0.1, 0.5))
+def test_contiguity_agrees_with_networkx(seed, units, density):
+    network = nx.compose(nx.gnp_random_graph(units, density / 2, seed), nx.path_graph(units))
+    graph, random = dual_graph(units, list(network.edges)), np.random.default_rng(seed)
+    plan = (random.random(units) < density).astype(np.int16)
+    connected = [
+        nx.number_connected_components(network.subgraph(np.flatnonzero(plan == d))) <= 1
+        for d in (0, 1)
+    ]
+    assert (first_in_pieces(graph.adjacency, plan[None], np.ones(2, bool)) is None) == all(
+        connected
+    )
+    searches = new_searches(graph.adjacency)
+    for unit in np.flatnonzero(plan == 0).tolist() if connected[0] else []:
+        after = np.where(np.arange(units) == unit, 1, plan).astype(np.int16)
+        rest = network_of(graph).subgraph(np.flatnonzero(after == 0))
+        expected = nx.number_connected_components(rest) == 1
+        assert _stays_connected(searches, graph.adjacency, after, unit, 0) == expected
+
+
+def test_the_bounds_are_exact_and_included():
+    for people, tolerance in ([85, 115], "15%"), ([85, 115], 0.15), ([0.9375, 1.0625], "6.25%"):
+        assert len(walk(InMemory(grid(1, 2, people)), [0, 1], tolerance=tolerance, steps=3)) == 4
+    with pytest.raises(GraphplanError, match="larger than a district"):
+        walk(InMemory(grid(1, 2, [84.999, 115.001])), [0, 1], tolerance="15%")
+
+
+def test_recom_that_can_never_meet_a_rule_stops_and_names_it():
+    with pytest.raises(GraphplanError, match="python constraint"):
+        walk(uneven(), districts=2, tolerance="10%", steps=5, constraints=[lambda plan: False])
+
+
+def test_a_path_of_four_has_one_plan():
+    plans = walk(InMemory(grid(1, 4)), stripes(1, 4, 2), steps=10)
+    assert plans.tolist() == [[0, 0, 1, 1]] * 11
