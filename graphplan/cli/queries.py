@@ -1,5 +1,124 @@
 """Commands that ask questions in Cypher."""
 
+import csv
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from graphplan.cli.plumbing import AsJson, NewName, Overwrite, connect, with_options
+from graphplan.cli.terminal import print_json, print_record, print_rows
+from graphplan.formats.output import new_file
+from graphplan.model.errors import GraphplanError
+from graphplan.model.queries import Query, SelectOptions
+
 commands = typer.Typer()
+
+Params = Annotated[
+    list[str] | None,
+    typer.Option("--param", metavar="K=V", help="The value of $K. Give it once a parameter."),
+]
+
+
+@commands.command()
+def query(
+    text: Annotated[str | None, typer.Argument(metavar="[NAME|FILE.cypher|CYPHER]")] = None,
+    param: Params = None,
+    write: Annotated[bool, typer.Option("--write", help="Let it change the database.")] = False,
+    show: Annotated[
+        bool, typer.Option("--show", help="Print the query and its parameters, and run nothing.")
+    ] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the rows as CSV.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="Write the rows to a file.")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run a library query or your own Cypher. With neither, list the library."""
+    from graphplan.client.queries import find_query, query_table
+
+    if as_csv and as_json:
+        raise GraphplanError("Choose one of --csv and --json.")
+    if out and out.suffix.lower() != ".csv":
+        raise GraphplanError(f"Cannot write rows to {out}. End its name in .csv.")
+    if text is None:
+        return _list_library(as_json)
+    found = find_query(text)
+    if show:
+        return print_json(found.cypher) if as_json else print(found.cypher.rstrip())
+    values = found.typed(_pairs(param))
+    with new_file(out, overwrite=overwrite) if out else nullcontext() as draft, connect() as db:
+        columns, rows = query_table(db, found, values, write=write)
+        # Dates become ISO 8601 text, and NaN a missing value.
+        encoded = json.dumps(rows, default=lambda moment: moment.isoformat())
+        rows = json.loads(encoded, parse_constant=lambda _: None)
+        if draft:
+            from graphplan.formats.tables import write_csv
+
+            write_csv(draft, _csv_rows(columns, rows))
+    if out:
+        return print_record({"file": str(out), "rows": len(rows)}, as_json)
+    if as_csv:
+        from graphplan.formats.tables import as_data
+
+        return csv.writer(sys.stdout, lineterminator="\n").writerows(
+            [as_data(cell) if isinstance(cell, str) else cell for cell in row]
+            for row in _csv_rows(columns, rows)
+        )
+    return print_rows([dict(zip(columns, row, strict=True)) for row in rows], as_json)
+
+
+@commands.command()
+@with_options(SelectOptions)
+def select(
+    among: Annotated[list[str], typer.Argument(metavar="ENSEMBLE|SELECTION|PLAN...")],
+    name: NewName,
+    options: dict[str, Any],
+    param: Params = None,
+    as_json: AsJson = False,
+) -> None:
+    """Save the plans that a Cypher filter picks, to use wherever an ensemble can be."""
+    cypher = f"{options.get('where', '')} {options.get('order', '')}"
+    parameters = Query.parse(cypher).typed(_pairs(param))
+    with connect() as db:
+        print_record(db.select(*among, name=name, parameters=parameters, **options).info(), as_json)
+
+
+def _list_library(as_json: bool) -> None:
+    from graphplan.client.queries import describe_library
+
+    library = describe_library()
+    if as_json:
+        return print_json(library)
+    for entry in library:
+        usage = (
+            each["name"] if each["needed"] else f"[{each['name']}={json.dumps(each['default'])}]"
+            for each in entry["parameters"]
+        )
+        print(f"{entry['name']}\n  {entry['summary']}\n  Parameters: {' '.join(usage)}")
+    return print("\n`graphplan query NAME --show` explains each parameter.", file=sys.stderr)
+
+
+def _pairs(given: list[str] | None) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for item in given or []:
+        name, equals, value = item.partition("=")
+        name = name.strip()
+        if not (name and equals) or name in pairs:
+            raise GraphplanError(f"Cannot use --param {item}. Give each once, as NAME=VALUE.")
+        pairs[name] = value
+    return pairs
+
+
+def _csv_rows(columns: list[str], rows: list[list[Any]]) -> Iterator[list[Any]]:
+    """A header and the rows, with lists and maps as JSON."""
+    for row in [columns, *rows]:
+        yield [
+            json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | dict) else cell
+            for cell in row
+        ]
