@@ -62,9 +62,14 @@ def import_ensemble(
     options: dict[str, Any],
     as_json: AsJson = False,
 ) -> None:
-    """Store an ensemble from JSON Lines, BEN, XBEN, or a units × plans table."""
+    """Store an ensemble from JSON Lines, BEN, XBEN, a units × plans table or a bundle's folder."""
+    if file.is_dir() and options:
+        raise typer.BadParameter("A bundle is imported whole, so it takes no options but --name.")
     with connect() as db:
-        info = db.geography(geography).import_ensemble(file, name=name, **options).info()
+        if file.is_dir():
+            info = db.import_bundle(file, geography=geography, name=name).info()
+        else:
+            info = db.geography(geography).import_ensemble(file, name=name, **options).info()
     print_record(info if as_json else {key: info[key] for key in ("name", "plans")}, as_json)
 
 

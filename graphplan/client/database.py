@@ -54,6 +54,12 @@ class Database:
 
         return load(self, source, name, options)
 
+    def import_bundle(self, folder: Place, *, geography: str, name: str) -> "Ensemble":
+        """Store an exported bundle's ensemble, and its geography unless that is here already."""
+        from graphplan.client.bundles import import_bundle
+
+        return import_bundle(self, folder, geography, name)
+
     def geography(self, name: str) -> "Geography":
         from graphplan.client.geography import Geography
 

@@ -102,6 +102,12 @@ class Ensemble(PlanSet):
 
         return export_settings(self, path, overwrite)
 
+    def export_bundle(self, folder: str | os.PathLike[str]) -> None:
+        """Write a new folder with all that defines the ensemble, readable with no server."""
+        from graphplan.client.bundles import export_bundle
+
+        export_bundle(self, folder)
+
     def settings_text(self) -> str:
         """The settings file that `export` writes."""
         from graphplan.client.reproducing import settings_text

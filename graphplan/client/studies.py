@@ -36,7 +36,7 @@ def run(
     geography = runner.geography()
     if published and (found := geography.reference("CD").districts) != published.num_dist:
         raise GraphplanError(
-            f"num_dist is {published.num_dist}, but the column CD has {found} districts. Correct it."
+            f"num_dist is {published.num_dist}, but column CD has {found} districts. Correct it."
         )
     return runner.finish(geography, Folder(Path(out), overwrite, db.reporter))
 

@@ -69,7 +69,7 @@ def test_flip_has_no_move_at_exact_balance():
 )
 def test_reversible_recom_has_the_spanning_tree_law(case, exact, neighbours):
     values = sampled_cut_edges(
-        **case, proposal="reversible", max_balanced_edges=3, steps=30_000_000, thin=50
+        **case, proposal="reversible", max_balanced_edges=3, steps=45_000_000, thin=50
     )
     assert_mean(values, exact, neighbours)
 
