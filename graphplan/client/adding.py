@@ -33,7 +33,7 @@ from graphplan.model.plans import LabelledPlan
 from graphplan.store import geography_writing as writing
 from graphplan.store.claims import holding
 
-_DISTRICT = re.compile(r"dist|assign|^cd(fp|\d*)$|^sld[ul]|^ward", re.I)
+_DISTRICT = re.compile(r"dist|assign|^cd\d*(fp)?$|^sld[ul]|^ward", re.I)
 
 
 class _Addition:
@@ -123,7 +123,7 @@ def _plan_in(
 
 def _has_ids(geography: Geography, source: Source) -> bool:
     """Whether a layer is of the units themselves, and not of districts."""
-    ours = geography.header.properties.get("id_column")
+    ours = geography.header.properties.get("id_column", "")
     if ours not in source.table or len(source.table) < len(geography.graph):
         return False
     keys = [values.text(cell) for cell in source.cells(ours)]
@@ -272,10 +272,12 @@ def _extend(addition: _Addition, new: Source, options: CountOptions) -> None:
     for column in added.regions:
         values.read_categories(holder(column).cells(column), column, ids)
     if options.blanks_as_zero:
-        for column in new.table.columns.difference(added.number_columns):
-            if pandas.api.types.is_numeric_dtype(pandas.Series(table[column]).infer_objects()):
-                counts = columns.read_counts(new, column, ids, options, addition.findings)
-                table[column] = writing.whole_if_all_are(counts)
+        for column in new.table:
+            cells = pandas.Series(table[column]).convert_dtypes()
+            if cells.dtype.kind in "if":
+                numbers = cells.to_numpy(np.float64, na_value=np.nan)
+                numbers = columns.zero_blanks(numbers, column, ids, addition.findings)
+                table[column] = writing.whole_if_all_are(numbers)
         gaps = ("no-row", "blank")
         addition.findings[:] = [each for each in addition.findings if each.kind not in gaps]
     keys = writing.unit_keys(new.table.columns, old_keys)

@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas
 
 from graphplan.dualgraph import values
+from graphplan.dualgraph.findings import about_units
 from graphplan.formats.source import Source
 from graphplan.model.arrays import Floats
 from graphplan.model.declarations import Declarations, Election, Group
-from graphplan.model.errors import GraphplanError
+from graphplan.model.errors import GraphplanError, some
 from graphplan.model.geography import Finding
 from graphplan.model.loading import CountOptions
 from graphplan.store.geography_writing import whole_if_all_are
@@ -43,15 +44,19 @@ def read_counts(
 ) -> Floats:
     """A column that will be added up: a number, not below 0, for every unit."""
     numbers = read_numbers(source, column, ids, options)
-    gaps = np.flatnonzero(np.isnan(numbers)).tolist()
-    if gaps and options.blanks_as_zero:
-        numbers[gaps] = 0
-        message = f"Read blanks in {column!r} as 0: {values.naming(ids, gaps)}."
-        findings.append(Finding("repair", "blanks-as-zero", message, gaps))
+    if options.blanks_as_zero:
+        numbers = zero_blanks(numbers, column, ids, findings)
     cure = "Fill the gaps or, if they do mean none, pass --blanks-as-zero."
     values.refuse_gaps(numbers, column, ids, cure)
     values.refuse_negatives(numbers, column, ids)
     return numbers
+
+
+def zero_blanks(numbers: Floats, column: str, ids: list[str], findings: list[Finding]) -> Floats:
+    blank = np.isnan(numbers)
+    fault = f"Read blanks in {column!r} as 0"
+    findings += about_units("repair", "blanks-as-zero", ids, blank, fault, "")
+    return np.where(blank, 0.0, numbers)
 
 
 def read_numbers(source: Source, column: str, ids: list[str], options: CountOptions) -> Floats:
@@ -70,10 +75,36 @@ def storable(source: Source, column: str, ids: list[str], options: CountOptions)
         if not any(isinstance(cell, str) and _CODE.fullmatch(cell) for cell in cells):
             try:
                 return whole_if_all_are(read_numbers(source, column, ids, options))
-            except values.UnitsError:
-                pass
+            except values.UnitsError as error:
+                # Stored as text, 1,469 would later be read with no knowledge of the semicolons.
+                if isinstance(error, values.AmbiguousNumbersError) and source.semicolons:
+                    raise
         return as_text(cells)
     return pandas.Series([_plain(cell) for cell in cells], dtype=object)
+
+
+def about_undeclared(source: Source, names: list[str]) -> Iterator[Finding]:
+    """What would matter if these columns were used as counts."""
+    gaps, textual = [], []
+    for name in names:
+        cells = source.cells(name)
+        try:
+            numbers = values.read_numbers(cells, name, [""] * len(cells))
+        except values.UnitsError:
+            continue
+        if 0 < (blanks := int(np.isnan(numbers).sum())) < len(cells):
+            gaps.append(f"{name} ({blanks:,})")
+        if any(isinstance(cell, str) and "," in cell for cell in cells):
+            textual.append(name)
+    if gaps:
+        message = (
+            f"Columns of numbers with blanks: {some(gaps)}. To use one in an election or group, "
+            "fill them or pass --blanks-as-zero. Name it here to list the units."
+        )
+        yield Finding("note", "blanks", message, [])
+    if textual:
+        message = f"Numbers stored as text, which will be read as numbers: {some(textual)}."
+        yield Finding("note", "textual-numbers", message, [])
 
 
 def as_text(cells: list[Any]) -> Any:

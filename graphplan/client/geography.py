@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from graphplan.dualgraph import values
 from graphplan.model.arrays import Floats, Indices, Integers
 from graphplan.model.declarations import Declarations
+from graphplan.model.errors import GraphplanError
 from graphplan.model.graph import DualGraph
 from graphplan.model.plans import LabelledPlan
 from graphplan.store import geographies
@@ -45,7 +46,13 @@ class Geography:
     @property
     def header(self) -> geographies.Header:
         """The Geography node as it is now."""
-        return geographies.read_header(self.db.store, self.name)
+        header = geographies.read_header(self.db.store, self.name)
+        if "graph" in vars(self) and self.graph.fingerprint != header.properties["fingerprint"]:
+            raise GraphplanError(
+                f"{self.name!r} has been replaced by another geography of that name. "
+                "Get the new one with db.geography()."
+            )
+        return header
 
     @cached_property
     def graph(self) -> DualGraph:

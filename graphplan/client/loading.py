@@ -123,6 +123,7 @@ class _Draft:
             self.source = open_source(given, layer=options.layer, crs=options.crs)
         if not len(self.source.table):
             raise GraphplanError(f"{self.source.name} has no units.")
+        self.graph: DualGraph
         self.findings: list[Finding] = []
         self.settled: dict[str, Any] = {}
         self.references: dict[str, LabelledPlan] = {}
@@ -142,6 +143,7 @@ class _Draft:
         self.findings += about_ids(self.graph.ids, self.id_column)
         self._read_population()
         self._read_declared()
+        self._read_others(thorough)
         if not thorough and any(finding.severity == "error" for finding in self.findings):
             return
         self._survey_shapes()
@@ -160,15 +162,9 @@ class _Draft:
 
     def data(self) -> GeographyData:
         assert self.population_column is not None
-        table = {
-            column: self.settled[column]
-            if column in self.settled
-            else columns.storable(self.source, column, self.graph.ids, self.options)
-            for column in self.source.table.columns
-        }
         return GeographyData(
             self.graph,
-            pandas.DataFrame(table),
+            pandas.DataFrame({column: self.settled[column] for column in self.source.table}),
             self.id_column,
             self.population_column,
             self.declarations,
@@ -199,7 +195,9 @@ class _Draft:
         try:
             yield
         except GraphplanError as error:
-            self.findings.append(Finding("error", kind, str(error), getattr(error, "units", [])))
+            if all(finding.message != str(error) for finding in self.findings):
+                units = error.units if isinstance(error, values.UnitsError) else []
+                self.findings.append(Finding("error", kind, str(error), units))
 
     def _column(self, name: str) -> str:
         return values.find_column(name, self.source.table.columns)
@@ -281,7 +279,7 @@ class _Draft:
             values.refuse_negatives(people, column, ids)
             self._settle(column, people)
             self.graph, self.population_column = replace(self.graph, population=people), column
-            total = people.argmax()
+            total = int(people.argmax())
             if values.loose(ids[total]) in ("total", "totals", "grand total", "sum"):
                 message = f"Row {ids[total]!r} is a total and not a unit. Delete it."
                 raise values.UnitsError(message, [total])
@@ -314,6 +312,15 @@ class _Draft:
                 self.references[name] = values.read_plan(source.cells(column), column, ids)
         if source.first_row is not None:
             self.settled |= {column: columns.as_text(source.cells(column)) for column in labelled}
+
+    def _read_others(self, thorough: bool) -> None:
+        source, ids = self.source, self.graph.ids
+        others = [column for column in source.table if column not in self.settled]
+        for column in others:
+            with self._noting("numbers"):
+                self.settled[column] = columns.storable(source, column, ids, self.options)
+        if thorough:
+            self.findings += columns.about_undeclared(source, others)
 
     def _survey_shapes(self) -> None:
         source, options = self.source, self.options

@@ -41,13 +41,13 @@ def with_true_header(source: Source, ids: Sequence[str]) -> Source:
     """Put the first row back among the data if it names a unit or is all numbers."""
     if source.first_row is None:
         return source
-    numeric = all(re.fullmatch(r"[\d.+E]*", cell) for cell in source.first_row)
+    is_data = all(re.fullmatch(r"[\d.+E]*", cell) for cell in source.first_row)
     named = values.match(source.first_row, ids) >= 0
     # Units can be numbered as an election's year is, but only the id column would show it.
     for column in source.table.columns[named]:
         below = [values.text(cell) for cell in source.cells(column)[:_SAMPLE]]
-        numeric |= bool((values.match(below, ids) >= 0).any())
-    return without_header(source) if numeric else source
+        is_data |= not below or bool((values.match(below, ids) >= 0).any())
+    return without_header(source) if is_data else source
 
 
 def match_rows(
@@ -60,8 +60,9 @@ def match_rows(
     our_columns: Sequence[str] = (),
 ) -> Matched:
     """Find the file's id column, unless it is given, and each row's unit."""
-    if column is None:
+    if column not in source.table:
         source = with_true_header(source, ids)
+    if column is None:
         column = source.about.get("id_column") or _id_column(source, ids, our_column)
     if column is not None:
         column = values.find_column(column, source.table.columns)

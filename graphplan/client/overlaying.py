@@ -93,8 +93,7 @@ def move_counts(
         [pieces.sources[kept], pieces.targets[kept]], names=["source", "target"]
     )
     shares = maup.normalize(pandas.Series(weights[kept], index=index), level=0)
-    parts = pandas.DataFrame(counts).iloc[pieces.sources[kept]].set_axis(index)
-    moved = maup.prorate(shares, parts, shares).reindex(range(len(graph)))
+    moved = maup.prorate(shares, pandas.DataFrame(counts), shares).reindex(range(len(graph)))
 
     lost = {column: float(numbers[beyond].sum()) for column, numbers in counts.items()}
     if losses := some(f"{amount:,.10g} of {column}" for column, amount in lost.items() if amount):

@@ -160,9 +160,10 @@ def _in_metres(source: Source, area: Floats | None) -> bool:
     land, water = _numbers(source, *_census("aland")), _numbers(source, *_census("awater"))
     if area is not None and land is not None and water is not None:
         return bool(np.isclose(area, land + water, rtol=0.01, atol=0).mean() > 0.9)
-    if not source.about.get("crs"):
+    try:
+        crs = projection.read_crs(source.about.get("crs"))
+    except GraphplanError:
         return False
-    crs = projection.read_crs(source.about["crs"])
     # A projection with no stated area of use, or a worldwide one, may stretch these units.
     local = crs.area_of_use is not None and 0 < crs.area_of_use.east - crs.area_of_use.west < 20
     return projection.in_metres(crs) and local

@@ -76,7 +76,8 @@ def find_borders(
 
 def _segments(polygons: Shapes, advance: Advance) -> tuple[Floats, Integers, Integers]:
     """All vertices, which of them start a segment (with its unit to the left), and its unit."""
-    points, starts, owners = [], [], []
+    points: list[Floats] = []
+    starts, owners = [], []
     for first in range(0, len(polygons), _UNITS_A_ROUND):
         some = shapely.orient_polygons(polygons[first : first + _UNITS_A_ROUND])
         parts, unit_of_part = shapely.get_parts(some, return_index=True)
@@ -84,7 +85,7 @@ def _segments(polygons: Shapes, advance: Advance) -> tuple[Floats, Integers, Int
         vertices, ring = shapely.get_coordinates(rings, return_index=True)
         moves = np.diff(vertices, axis=0) != 0
         start = np.flatnonzero((ring[1:] == ring[:-1]) & (moves[:, 0] | moves[:, 1]))
-        starts.append(start + sum(map(len, points)))
+        starts.append(start + sum(len(earlier) for earlier in points))
         owners.append(first + unit_of_part[part_of_ring[ring[start]]])
         points.append(vertices + 0.0)  # so that -0.0 has the bits of 0.0
         advance(len(some))

@@ -38,7 +38,9 @@ def choose_bridges(pieces: Integers, places: Shapes, groupings: Sequence[Integer
     pairs = key_pairs(np.unique(np.concatenate(candidates))).astype(np.int64)
 
     crossings = [grouping[pairs[:, 0]] != grouping[pairs[:, 1]] for grouping in groupings]
-    ranked = pairs[np.lexsort([shapely.distance(*places[pairs.T]), *reversed(crossings)])]
+    ends = places[pairs.T]
+    nearness = [shapely.distance(*shapely.centroid(ends)), shapely.distance(*ends)]
+    ranked = pairs[np.lexsort([*nearness, *reversed(crossings)])]
     joined = DisjointSet(range(pieces.max() + 1))
     return ranked[[joined.merge(one, other) for one, other in pieces[ranked].tolist()]]
 

@@ -11,7 +11,8 @@ from graphplan.model.graph import DualGraph
 def pair_keys(pairs: Integers | Indices) -> Integers:
     """One number a pair, the same in either direction, that sorts as edges do."""
     ends = pairs.astype(np.int64).reshape(-1, 2)
-    return np.minimum(ends[:, 0], ends[:, 1]) << 32 | np.maximum(ends[:, 0], ends[:, 1])
+    keys: Integers = np.minimum(ends[:, 0], ends[:, 1]) << 32 | np.maximum(ends[:, 0], ends[:, 1])
+    return keys
 
 
 def key_pairs(keys: Integers) -> Indices:

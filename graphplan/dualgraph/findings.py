@@ -87,7 +87,7 @@ def about_plan(graph: DualGraph, name: str, plan: LabelledPlan) -> Iterator[Find
         yield from about_units("warning", "empty-district", graph.ids, inside, fault, cure)
     if broken := graph.districts_in_pieces(plan.assignment):
         pieces = graph.pieces(plan.assignment)
-        by_size = np.lexsort([pieces, -np.bincount(pieces)[pieces], plan.assignment])
+        by_size = np.lexsort(np.stack([pieces, -np.bincount(pieces)[pieces], plan.assignment]))
         main = pieces[by_size[np.unique(plan.assignment[by_size], return_index=True)[1]]]
         fault = (
             f"Plan {name!r} is not contiguous: district {some(plan.labels[d] for d in broken)} "

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,10 @@ class UnitsError(GraphplanError):
     def __init__(self, message: str, units: Iterable[int]) -> None:
         super().__init__(message)
         self.units = [int(unit) for unit in units]
+
+
+class AmbiguousNumbersError(UnitsError):
+    """Text that is one number with a decimal point and another with a decimal comma."""
 
 
 def naming(ids: Sequence[str], units: Iterable[int]) -> str:
@@ -116,20 +121,20 @@ def read_numbers(
     """
     if set(map(type, cells)) <= {int, float, bool, type(None)}:
         return np.array(cells, dtype=np.float64)
-    words = [text(cell).strip() for cell in cells]
+    typed = [cell if isinstance(cell, Number) else np.nan for cell in cells]
+    words = ["" if isinstance(cell, Number) else text(cell).strip() for cell in cells]
     filled = {word for word in set(words) if word.casefold() not in _BLANKS}
     readings = {mark: _readings(filled, mark) for mark in decimal or ".,"}
     complete = [mark for mark, reading in readings.items() if len(reading) == len(filled)]
 
-    def refusal(fault: str, culprits: set[str], cure: str) -> UnitsError:
+    def refusal(fault: str, culprits: set[str], cure: str) -> tuple[str, list[int]]:
         units = [unit for unit, word in enumerate(words) if word in culprits]
         shown = some((repr(word) for word in dict.fromkeys(words[unit] for unit in units)), 3)
-        message = f"Column {column!r} {fault} in {naming(ids, units)}: {shown}. {cure}"
-        return UnitsError(message, units)
+        return f"Column {column!r} {fault} in {naming(ids, units)}: {shown}. {cure}", units
 
     if not complete:
         best = max(readings.values(), key=len)
-        raise refusal("is not a number", filled - best.keys(), "Correct those cells.")
+        raise UnitsError(*refusal("is not a number", filled - best.keys(), "Correct those cells."))
     reading = readings[complete[0]]
     if decimal is None:
         point, comma = readings["."], readings[","]
@@ -141,8 +146,9 @@ def read_numbers(
         )
         if two_ways and not settled:
             cure = "Say which mark is the decimal one, with --decimal . or --decimal ,"
-            raise refusal("is ambiguous (thousands or decimals?)", two_ways, cure)
-    return np.array([reading.get(word, np.nan) for word in words], dtype=np.float64)
+            fault = "is ambiguous (thousands or decimals?)"
+            raise AmbiguousNumbersError(*refusal(fault, two_ways, cure))
+    return np.array(list(map(reading.get, words, typed)), dtype=np.float64)
 
 
 def _readings(words: set[str], mark: str) -> dict[str, float]:

@@ -4,8 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+import geopandas
 import numpy as np
 import pandas
+import shapely
+from shapely.geometry import shape
 
 from graphplan.dualgraph.values import free_name, text
 from graphplan.formats.source import Links, Source, cells, refuse_many
@@ -31,6 +34,8 @@ def from_json(name: str, document: dict[str, Any]) -> Source:
 
 
 def from_networkx(graph: Any) -> Source:
+    if hasattr(graph, "to_networkx_graph"):  # GerryChain's wrapper
+        graph = graph.to_networkx_graph()
     nodes = [dict(attributes) for _, attributes in graph.nodes(data=True)]
     return _graph("The graph", list(graph), nodes, list(graph.edges(data=True)), dict(graph.graph))
 
@@ -56,16 +61,15 @@ def _graph(
     lengths = np.array([each.get("shared_perim") for _, _, each in edges], dtype=np.float64)
     links = Links(
         np.array([row[end] for end in ends], dtype=np.int64).reshape(-1, 2),
-        lengths if np.isfinite(lengths).all() else None,
+        lengths if (np.isfinite(lengths) & (lengths >= 0)).all() else None,
         np.array([each.get("bridge") is True for _, _, each in edges], dtype=bool),
     )
     # Objects, so that whole numbers stay whole beside a blank.
     table = pandas.DataFrame(nodes, dtype=object, index=range(len(nodes)))
     shapes = None
-    if len(nodes) and hasattr(nodes[0].get("geometry"), "geom_type"):
-        import geopandas
-
-        shapes = geopandas.GeoSeries(cells(table.pop("geometry")), crs=about.get("crs"))
+    if len(nodes) and isinstance(nodes[0].get("geometry"), dict | shapely.Geometry):
+        outlines = [each and shape(each) for each in cells(table.pop("geometry"))]
+        shapes = geopandas.GeoSeries(outlines, crs=about.get("crs"))
     return Source(name, table, [_key(key) for key in keys], shapes, links, about)
 
 

@@ -11,7 +11,7 @@ from typing import IO, Any
 import pandas
 
 from graphplan.dualgraph.values import text
-from graphplan.formats import graphs, tables
+from graphplan.formats import tables
 from graphplan.formats.source import Source, choose_layer, reading, refuse_large, refuse_many
 from graphplan.model.errors import GraphplanError, some
 
@@ -34,8 +34,10 @@ def open_source(given: Any, *, layer: str | None = None, crs: str | None = None)
         from graphplan.formats.layers import from_frame
 
         source = from_frame("The frame", given)
-    elif hasattr(given, "nodes") and hasattr(given, "adj"):
-        source = graphs.from_networkx(given)
+    elif hasattr(type(given), "nodes"):
+        from graphplan.formats.graphs import from_networkx
+
+        source = from_networkx(given)
     elif isinstance(given, Mapping | pandas.Series):
         table = pandas.DataFrame(list(given.items()), columns=["id", "district"], dtype=object)
         source = Source("The mapping", table, about={"id_column": "id"})
@@ -105,7 +107,9 @@ def _open_file(name: str, file: IO[bytes], suffix: str, place: str, layer: str |
         if not isinstance(document, dict):
             raise GraphplanError(f"{name} is not a graph, a Districtr plan or GeoJSON.")
         if "nodes" in document:
-            return graphs.from_json(name, document)
+            from graphplan.formats.graphs import from_json
+
+            return from_json(name, document)
         if "type" not in document or "assignment" in document:
             return _districtr(name, document)
     return _open_layer(name, place, layer)

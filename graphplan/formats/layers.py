@@ -16,9 +16,11 @@ def read_layer(name: str, path: str, layer: str | None) -> Source:
     layers = pyogrio.list_layers(path)
     spatial = [each for each, kind in layers if kind] or [each for each, _ in layers]
     layer = choose_layer(name, spatial, layer) if len(layers) != 1 else layers[0][0]
-    if not path.lower().endswith("json"):  # JSON cannot be counted without reading it all
+    # GeoJSON cannot be counted without reading it all, and ids that look like dates are not.
+    as_written = {"DATE_AS_STRING": "YES"} if path.lower().endswith("json") else {}
+    if not as_written:
         refuse_many(name, pyogrio.read_info(path, layer=layer)["features"])
-    return from_frame(name, geopandas.read_file(path, layer=layer, on_invalid="fix"))
+    return from_frame(name, geopandas.read_file(path, layer=layer, on_invalid="fix", **as_written))
 
 
 def from_frame(name: str, frame: pandas.DataFrame) -> Source:

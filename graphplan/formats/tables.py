@@ -80,6 +80,8 @@ def _tabulate(name: str, lines: Iterable[list[Any]]) -> Source:
     usual = sorted(counts)[len(counts) // 2] if len(counts) > 4 else max(counts)
     start = next(at for at, each in enumerate(counts) if each >= max(min(2, usual), usual / 2))
     header = rows[start][1]
+    while header[-1] == "":
+        header.pop()
     for number, row in rows[start + 1 :]:
         if any(cell != "" for cell in row[len(header) :]):
             raise GraphplanError(

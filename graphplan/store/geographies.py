@@ -57,7 +57,8 @@ def read_graph(store: Store, name: str, units: Indices | Integers | None = None)
     queries = {
         f"""{match} RETURN collect(u.index) AS index, collect(u.id) AS id,
         collect(u.population) AS population, collect(u.area) AS area,
-        collect(u.outer_length) AS outer_length, collect(u.gp_x) AS x, collect(u.gp_y) AS y""": nodes,
+        collect(u.outer_length) AS outer_length,
+        collect(u.gp_x) AS x, collect(u.gp_y) AS y""": nodes,
         f"""{match}-[e:ADJACENT]->(v) RETURN collect(u.index) AS u, collect(v.index) AS v,
         collect(e.length) AS length, collect(e.bridge) AS bridge""": links,
     }

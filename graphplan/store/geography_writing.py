@@ -9,7 +9,7 @@ import numpy as np
 import pandas
 
 from graphplan.dualgraph.values import free_name
-from graphplan.model.arrays import Floats
+from graphplan.model.arrays import Floats, Integers
 from graphplan.model.declarations import Declarations
 from graphplan.model.geography import GeographyData
 from graphplan.model.graph import DualGraph
@@ -95,7 +95,7 @@ def unit_keys(columns: Iterable[str], earlier: Mapping[str, str]) -> dict[str, s
     return keys
 
 
-def whole_if_all_are(numbers: Floats) -> Any:
+def whole_if_all_are(numbers: Floats | Integers) -> Any:
     """Counts as integers where they are, so that Cypher and exports show 12 and not 12.0."""
     filled = numbers[~np.isnan(numbers)]
     if (np.abs(filled) < 2**53).all() and (filled % 1 == 0).all():
