@@ -15,7 +15,7 @@ def dual_graph(units, edges, population=None, **measures):
     return DualGraph(ids, people, edges, np.zeros(len(edges), bool), **measures)
 
 
-def grid_network(rows, columns, **attributes):
+def grid_network(rows, columns, /, **attributes):
     """A rook grid with nodes numbered row by row, and by default one of `people` a unit."""
     network = nx.convert_node_labels_to_integers(nx.grid_2d_graph(rows, columns), ordering="sorted")
     for name, values in {"people": [1] * len(network), **attributes}.items():
