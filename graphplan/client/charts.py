@@ -1,0 +1,168 @@
+"""Figures of what ensembles hold, with plans marked on them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, get_args
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from graphplan.client.comparing import comparable_scores, marked_plans
+from graphplan.client.counted import Series, counted, records_of
+from graphplan.client.geography import Geography
+from graphplan.client.plans import PlanSet
+from graphplan.client.scoring import is_per_district, read_scores
+from graphplan.figures import maps, plots
+from graphplan.figures.canvas import percent
+from graphplan.model.errors import GraphplanError, count, some, unknown
+from graphplan.model.findings import PlotKind, PlotOptions
+from graphplan.report.wording import is_share, score_of, value_text
+from graphplan.scores.formulas import seats_votes
+
+Values = Mapping[str, Any]
+"""By name, an ensemble's or a plan's values of one score."""
+
+_TAKES = {
+    "histogram": {"score", "plans"},
+    "boxes": {"score", "election", "group", "plans"},
+    "seats-votes": {"election", "plans"},
+    "trace": {"score"},
+    "shared-district": {"unit"},
+    "cut-frequency": set(),
+}
+
+
+def plot(plans: PlanSet | Sequence[PlanSet], kind: str, given: Mapping[str, Any]) -> Axes:
+    """Several sets of plans are drawn side by side; on a map they are pooled."""
+    if kind not in get_args(PlotKind):
+        raise unknown("plot", kind, get_args(PlotKind))
+    options = PlotOptions.parse(given)
+    chosen = {name for names in _TAKES.values() for name in names if getattr(options, name)}
+    if stray := chosen - _TAKES[kind]:
+        raise GraphplanError(f"A {kind} plot takes no {some(sorted(stray))}. Leave it out.")
+    if len(subjects := chosen - {"plans"}) > 1:
+        raise GraphplanError(f"Give only one of {some(sorted(subjects))}.")
+    parts = [plans] if isinstance(plans, PlanSet) else plans
+    whole = PlanSet.of(parts)
+    geography, style = whole.geography, {"title": options.title or "", "ax": options.ax}
+    if kind == "trace":
+        return trace(whole, _score_for(kind, geography, options), options, **style)
+    pooled = counted(whole, options)
+    if kind == "cut-frequency":
+        return cut_frequency(pooled, **style)
+    if kind == "shared-district":
+        return _shared_district(pooled, options.unit, **style)
+    name = _score_for(kind, geography, options)
+    drawn = {part.name: read_scores(counted(part, options), name)[name] for part in parts}
+    marked = {
+        plan.name: read_scores(plan, name)[name][0]
+        for plan in marked_plans(pooled, options.plans)
+        if comparable_scores(plan, pooled, [name])
+    }
+    if kind == "seats-votes":
+        return seats_curve(geography, name.removeprefix("shares_"), drawn, marked, **style)
+    return (boxes if kind == "boxes" else histogram)(name, drawn, marked, **style)
+
+
+def _score_for(kind: str, geography: Geography, options: PlotOptions) -> str:
+    is_by_district = kind in ("boxes", "seats-votes")
+    if options.score and is_per_district(options.score) != is_by_district:
+        has, use = ("one value a plan", "histogram") if is_by_district else ("districts", "boxes")
+        raise GraphplanError(f"{options.score} has {has}. Plot it with `{use}`.")
+    if options.score or not is_by_district:
+        return options.score or "cut_edges"
+    if options.group:
+        return f"group_shares_{options.group}"
+    if election := options.election or next(iter(geography.declarations.elections), None):
+        return f"shares_{election}"
+    raise GraphplanError(
+        f"{geography.name!r} has no election. Add one with `graphplan add-columns`"
+        + (", or give --group or --score." if kind == "boxes" else ".")
+    )
+
+
+def histogram(name: str, drawn: Values, marked: Values, **style: Any) -> Axes:
+    ax = plots.histogram(drawn, references=marked, label=Series(name, None).title, **style)
+    if is_share(name):
+        ax.xaxis.set_major_formatter(percent)
+    legend = ax.get_legend()
+    assert legend is not None
+    for text, (plan, value) in zip(legend.get_texts()[len(drawn) :], marked.items(), strict=True):
+        text.set_text(f"{plan}: {value_text(float(value), name)}")
+    return ax
+
+
+def boxes(name: str, drawn: Values, marked: Values, **style: Any) -> Axes:
+    label, threshold = Series(name, None).title, 0.5 if is_share(name) else None
+    ax = plots.share_boxes(drawn, references=marked, label=label, threshold=threshold, **style)
+    if not is_share(name):
+        ax.yaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+        ax.set_xlabel("Districts, from lowest value to highest")
+    return ax
+
+
+def seats_curve(
+    geography: Geography, election: str, drawn: Values, marked: Values, **style: Any
+) -> Axes:
+    """The swing is from the statewide share, so each curve passes through the actual result."""
+    columns = geography.declarations.elections[election]
+    first, second = (geography.numbers(column).sum() for column in columns)
+    if not first + second:
+        raise GraphplanError(f"The election {election} has no votes, so there is no curve.")
+    observed = float(first / (first + second))
+    low, high = max(min(0.35, observed - 0.05), 0), min(max(0.65, observed + 0.05), 1)
+    votes = np.union1d(np.linspace(low, high, 121), [observed])
+
+    def curves(shares: Values) -> Values:
+        return {name: seats_votes(it, votes, observed=observed) for name, it in shares.items()}
+
+    return plots.seats_votes_plot(
+        votes,
+        curves(drawn),
+        references=curves(marked),
+        observed=observed,
+        party=columns[0],
+        **style,
+    )
+
+
+def trace(plans: PlanSet, name: str, options: PlotOptions, **style: Any) -> Axes:
+    """Every stored plan, with the warm-up shaded."""
+    records, chains = records_of(plans), {}
+    if not records:
+        raise GraphplanError(f"{plans.name} has no chain to trace. Give an ensemble.")
+    runs = [run for run in plans.runs if not run.is_reference]
+    for run in runs:
+        values = read_scores(PlanSet(plans.geography, plans.name, [run]), name)[name]
+        label = f"{run.ensemble}, chain" if len(records) > 1 else "Chain"
+        chains[f"{label} {run.chain}"] = run.steps, values
+    first = min(options.first_step(records[run.ensemble].chains[run.chain].steps) for run in runs)
+    score = score_of(name)
+    ax = plots.trace_plot(chains, label=score.title if score else name, warm_up=first, **style)
+    if is_share(name):
+        ax.yaxis.set_major_formatter(percent)
+    return ax
+
+
+def cut_frequency(plans: PlanSet, **style: Any) -> Axes:
+    geography = plans.geography
+    tails, heads = geography.graph.edges.T
+    cuts = np.zeros(len(tails))
+    for _, batch in plans.batches():
+        by_unit = np.ascontiguousarray(batch.T)
+        cuts += np.count_nonzero(by_unit[tails] != by_unit[heads], axis=1)
+    return maps.cut_frequency_map(geography.graph, geography.shapes, cuts / len(plans), **style)
+
+
+def _shared_district(plans: PlanSet, unit: str | None, **style: Any) -> Axes:
+    geography, ids = plans.geography, plans.geography.graph.ids
+    if unit not in ids:
+        raise GraphplanError(
+            f"Give --unit the id of one of the {count(len(ids), 'unit')} of {geography.name!r}"
+            f"{f', not {unit!r}' if unit else ''}. They look like {some(ids, 3)}."
+        )
+    index = ids.index(unit)
+    shared = np.zeros(len(ids))
+    for _, batch in plans.batches():
+        shared += np.count_nonzero(batch == batch[:, [index]], axis=0)
+    frequency = shared / len(plans)
+    return maps.shared_district_map(geography.graph, geography.shapes, index, frequency, **style)

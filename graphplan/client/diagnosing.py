@@ -1,0 +1,270 @@
+"""Looking for signs that chains have not run long enough."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from graphplan.client.counted import Series, each_series, past_warm_up, why_not_a_sample
+from graphplan.client.display import html_table
+from graphplan.client.ensembles import Ensemble
+from graphplan.client.plans import PlanSet
+from graphplan.client.scoring import is_per_district, read_scores
+from graphplan.model.errors import count, some
+from graphplan.model.findings import DiagnoseOptions, Thresholds
+from graphplan.scores.catalogue import describe, headline_names
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from pandas import DataFrame
+
+    from graphplan.inference.census import Census
+
+BEST = "no sign of non-convergence"
+NOT_CONVERGED = "not converged"
+INCONCLUSIVE = "inconclusive"
+NOT_A_SAMPLE = "not a sample"
+
+_MOST_JUDGED = 20_000
+"""Thinning to this many plans bounds the work. It discards information, so it flatters no run."""
+_LEAST_JUDGED_A_CHAIN = 1_000
+_ONE_CHAIN = "One chain cannot show convergence: it may have missed whole kinds of plan."
+
+
+class Judged(NamedTuple):
+    """One series' statistics. Both are None where it never varies."""
+
+    series: Series
+    rhat: float | None
+    ess: float | None
+    passed: bool | None
+
+
+class Diagnosis:
+    """The verdict rests on scores alone. Plans are read only if their counts are asked for."""
+
+    def __init__(self, ensemble: Ensemble, options: Thresholds) -> None:
+        self.ensemble, self.options, self.record = ensemble, options, ensemble.record
+        self._plans = PlanSet(ensemble.geography, ensemble.name, self.record.runs)
+        self._counted = past_warm_up(self._plans, options)
+        self.judged: list[Judged] = []
+        self.plans_judged = 0
+        self.reasons: list[str] = []
+        """What stands between the ensemble and the best verdict."""
+        if why := why_not_a_sample(self.record):
+            self.verdict, self.reasons = NOT_A_SAMPLE, [why]
+            return
+        self.reasons = self._judge()
+        self.verdict = NOT_CONVERGED if self.reasons else BEST
+        if len(self.record.chains) == 1:
+            self.verdict = NOT_CONVERGED if self.reasons else INCONCLUSIVE
+            self.reasons.append(_ONE_CHAIN)
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == BEST
+
+    @property
+    def varying(self) -> list[Judged]:
+        return [each for each in self.judged if each.rhat is not None]
+
+    @property
+    def worst(self) -> Judged | None:
+        """The series with the largest R-hat."""
+        return max(self.varying, key=lambda each: each.rhat or 0, default=None)
+
+    @property
+    def slowest(self) -> Judged | None:
+        """The series with the smallest effective sample size."""
+        return min(self.varying, key=lambda each: each.ess or 0, default=None)
+
+    @property
+    def summary(self) -> str:
+        """The verdict and its grounds."""
+        grounds = self.reasons
+        if self.passed and self.worst and self.slowest:
+            grounds = [
+                f"The {len(self.record.chains)} chains agree on every score (R-hat at most "
+                f"{self.worst.rhat:.3f}), and are worth at least {int(self.slowest.ess or 0):,} "
+                "independent plans."
+            ]
+        return " ".join([f"{self.verdict.capitalize()}.", *grounds])
+
+    def _judge(self) -> list[str]:
+        from graphplan.inference.mixing import FEWEST_DRAWS, mixing
+
+        runs, geography = self._counted.runs, self.ensemble.geography
+        lengths = {run.chain: len(run.steps) for run in runs}
+        numbers = [chain.number for chain in self.record.chains]
+        if short := [number for number in numbers if lengths.get(number, 0) < FEWEST_DRAWS]:
+            return [
+                f"Chain {some(short)} has fewer than {FEWEST_DRAWS} plans after the warm-up, "
+                "which is too few to judge."
+            ]
+        length = min(*lengths.values(), max(_MOST_JUDGED // len(runs), _LEAST_JUDGED_A_CHAIN))
+        spaced = PlanSet.of([PlanSet(geography, "", [run]).spaced(length) for run in runs])
+        self.plans_judged = len(spaced)
+        names = dict.fromkeys([*headline_names(geography.declarations), *self.record.scores])
+        varies = np.zeros(len(runs), bool)
+        for series, values in each_series(read_scores(spaced, filter(_is_judged, names))):
+            draws = values.reshape(len(runs), length)
+            varies |= np.fmax.reduce(draws, axis=1) > np.fmin.reduce(draws, axis=1)
+            if found := mixing(draws):
+                passed = found.rhat <= self.options.max_rhat and found.ess >= self.options.min_ess
+                self.judged.append(Judged(series, *found, passed))
+            else:
+                self.judged.append(Judged(series, None, None, None))
+        reasons = self._failures()
+        if not varies.all():
+            stuck = some(np.flatnonzero(~varies))
+            reasons.insert(0, f"No score ever changes in chain {stuck}, so it may be stuck.")
+        return reasons
+
+    def _failures(self) -> list[str]:
+        options, worst, slowest, reasons = self.options, self.worst, self.slowest, []
+        if worst and not (worst.rhat or 0) <= options.max_rhat:
+            who = "The chains" if len(self.record.chains) > 1 else "The parts of the chain"
+            reasons.append(
+                f"{who} disagree, most of all on “{worst.series.title}”: R-hat is "
+                f"{worst.rhat:.3f}, and should be at most {options.max_rhat:g}."
+            )
+        if slowest and not (slowest.ess or 0) >= options.min_ess:
+            reasons.append(
+                f"For “{slowest.series.title}” the plans are worth only about "
+                f"{count(int(slowest.ess or 0), 'independent one')}, and {options.min_ess:,} are "
+                "needed."
+            )
+        return reasons
+
+    @property
+    def advice(self) -> list[str]:
+        """What to try."""
+        record, settings, advice = self.record, self.record.settings, []
+        if self.passed:
+            return []
+        if self.verdict == NOT_A_SAMPLE:
+            return ["To learn what is typical, sample without maximise, minimise or anneal."]
+        if not settings:
+            return ["Check convergence in the program that made these plans, or sample here."]
+        if any(chain.steps < settings["steps"] for chain in record.chains):
+            advice.append(f"Finish the run: `graphplan resume {record.name}`.")
+        elif self.verdict == NOT_CONVERGED:
+            shortfall = self.options.min_ess / (self.slowest.ess or 1) if self.slowest else np.inf
+            steps = max(settings["steps"], 100) * int(np.clip(np.ceil(2 * shortfall), 4, 20))
+            advice.append(f"Run longer: `graphplan resume {record.name} --steps {steps}`.")
+        if len(record.chains) == 1:
+            advice.append("Sample several chains from different starts: --chains 4 --districts K.")
+        if self.verdict == NOT_CONVERGED:
+            if settings["proposal"] in ("flip", "metropolis"):
+                advice.append("A flip moves one unit a step. --proposal recom mixes far sooner.")
+            attempts = self.attempts
+            refusals = {cause: times for cause, times in attempts.items() if cause != "accepted"}
+            cause = max(refusals, key=refusals.__getitem__, default="")
+            is_rule = cause == "population" or cause.partition(" ")[0] in settings
+            if is_rule and refusals[cause] > sum(attempts.values()) / 2:
+                advice.append(f"Most proposals fail on {cause}. Loosen that rule if you may.")
+        return advice
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know, though it is no failure."""
+        record, notes = self.record, []
+        if not record.settings:
+            notes.append("It was imported. Its rows are read as one chain of unknown origin.")
+        origins = {chain.origin for chain in record.chains}
+        if len(record.chains) > 1 and len(origins) == 1 and None not in origins:
+            notes.append(
+                f"Every chain began at {origins.pop()}. Chains from different starts are a "
+                "stiffer test."
+            )
+        if len({chain.plans for chain in record.chains}) > 1:
+            notes.append("The chains differ in length, so longer ones are thinned to match.")
+        if constant := [each.series.title for each in self.judged if each.rhat is None]:
+            notes.append(f"These never vary, so they are no evidence: {some(constant)}.")
+        return notes
+
+    @cached_property
+    def attempts(self) -> dict[str, int]:
+        """How the proposals ended, by cause."""
+        return dict(self.ensemble.info()["attempts"])
+
+    @cached_property
+    def census(self) -> "Census":
+        """Of all the stored plans, the warm-up's too."""
+        from graphplan.inference.census import Census
+
+        census = Census(len(self.ensemble.geography.graph))
+        with self.ensemble.db.reporter.progress("Counting plans", len(self._plans)) as advance:
+            for run, batch in self._plans.batches():
+                census.add(run.chain, batch, len(run.labels))
+                advance(len(batch))
+        return census
+
+    @property
+    def unmoved_units(self) -> list[str]:
+        """The units that keep one district label throughout each chain's stored plans."""
+        ids = self.ensemble.geography.graph.ids
+        return [ids[unit] for unit in np.flatnonzero(~self.census.moved)]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {**series._asdict(), "rhat": rhat, "ess": ess, "passed": passed}
+            for series, rhat, ess, passed in self.judged
+        ]
+
+    def table(self) -> "DataFrame":
+        """A row for each score, and for each rank of the sorted district shares."""
+        from pandas import DataFrame
+
+        return DataFrame(self.rows())
+
+    def plot(self, score: str = "cut_edges", **options: Any) -> "Axes":
+        """A trace of each chain."""
+        from graphplan.client.charts import plot
+
+        given = {"score": score, "warm_up": self.options.warm_up, **options}
+        return plot(self._plans, "trace", given)
+
+    def info(self) -> dict[str, Any]:
+        return {
+            "name": self.record.name,
+            "verdict": self.verdict,
+            "passed": self.passed,
+            "summary": self.summary,
+            "advice": self.advice,
+            "notes": self.notes,
+            "chains": len(self.record.chains),
+            "plans": len(self._plans),
+            "plans_judged": self.plans_judged,
+            **{name: getattr(self.options, name) for name in Thresholds.model_fields},
+            "distinct_plans": self.census.distinct_plans,
+            "distinct_districts": self.census.distinct_districts,
+            "unmoved_units": self.unmoved_units,
+            "attempts": self.attempts,
+            "scores": self.rows(),
+        }
+
+    def __repr__(self) -> str:
+        return f"Diagnosis({self.record.name!r}: {self.verdict})"
+
+    def _repr_html_(self) -> str:
+        words = {"advice": " ".join(self.advice), "notes": " ".join(self.notes)}
+        return html_table(f"Diagnosis of {self.record.name}", {"verdict": self.summary, **words})
+
+
+def diagnose(ensemble: Ensemble, given: Mapping[str, Any]) -> Diagnosis:
+    return Diagnosis(ensemble, DiagnoseOptions.parse(given))
+
+
+def short_verdict(ensemble: Ensemble) -> str:
+    """A line or two for the end of a run. For one chain it reads no scores."""
+    record = ensemble.record
+    if len(record.chains) == 1 and not why_not_a_sample(record):
+        return f"{_ONE_CHAIN} Sample with --chains 4, then run `graphplan diagnose`."
+    diagnosis = diagnose(ensemble, {})
+    return " ".join([diagnosis.summary, *diagnosis.advice[:1]])
+
+
+def _is_judged(name: str) -> bool:
+    return not is_per_district(name) or describe(name).stem in ("shares", "group_shares")

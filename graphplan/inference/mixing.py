@@ -1,0 +1,64 @@
+"""Whether chains agree with each other, and how many independent draws they are worth.
+
+The statistics are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (arXiv 1903.08008).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from graphplan.model.arrays import Floats
+
+FEWEST_DRAWS = 8
+"""Below this many a chain, neither statistic can be worked out."""
+
+_BLOCKS = 1_000
+
+
+class Mixing(NamedTuple):
+    rhat: float
+    """Rank-normalised split R-hat. Infinite for chains that are stuck at different values."""
+    ess: float
+    """Bulk effective sample size, never above the number of draws."""
+
+
+def mixing(draws: Floats) -> Mixing | None:
+    """Judge chains × draws. None for a constant series, which is no evidence either way.
+
+    Missing values rank together, below all others. One chain is judged by its quarters.
+    """
+    values = np.asarray(draws, dtype=np.float64)
+    values = np.nan_to_num(values, nan=np.nanmin(values, initial=0) - 1)
+    if np.ptp(values) == 0:
+        return None
+    rows = values if len(values) > 1 else values[0, values.shape[1] % 2 :].reshape(2, -1)
+    # Splitting drops the middle draw of an odd number, which might be the only one that differs.
+    halves = np.delete(rows, [rows.shape[1] // 2] * (rows.shape[1] % 2), axis=1)
+    if not np.ptp(halves.reshape(2 * len(rows), -1), axis=1).any():
+        return Mixing(np.inf, float(len(values)))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        rhat, ess = array_stats.rhat(rows), array_stats.ess(values, method="bulk")
+    return Mixing(np.inf if np.isnan(rhat) else float(rhat), min(float(ess), float(values.size)))
+
+
+def ess_of_mean(series: Floats, chains: int) -> float | None:
+    """How many independent draws would give as good a mean. None for a constant series.
+
+    `series` is one chain after another. It is cut into as many equal parts, so chains of unequal
+    length lose nothing, and chains that disagree still lower the result.
+    """
+    if np.ptp(series) == 0:
+        return None
+    if len(series) < FEWEST_DRAWS:
+        return 1.0
+    parts = min(chains, len(series) // FEWEST_DRAWS)
+    length = len(series) // parts
+    # Means of short blocks have the same overall mean and error, and are quicker to analyse.
+    size = max(1, length // _BLOCKS)
+    rows = series[: parts * length].reshape(parts, length)[:, length % size :]
+    blocks = rows.reshape(parts, -1, size).mean(axis=2)
+    if np.ptp(blocks) == 0:
+        return None
+    squared_error = blocks.var() / array_stats.ess(blocks, method="mean")
+    return float(np.clip(series.var() / squared_error, 1, len(series)))

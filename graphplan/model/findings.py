@@ -1,0 +1,102 @@
+"""The options of `diagnose`, `compare`, `plot` and `report`."""
+
+import math
+import re
+from fractions import Fraction
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from graphplan.model.options import Flag, Options, Several
+from graphplan.model.parallel import Parallel
+
+PlotKind = Literal["histogram", "boxes", "seats-votes", "trace", "shared-district", "cut-frequency"]
+
+
+def _warm_up(given: Any) -> str:
+    text = str(given).strip()
+    if not re.fullmatch(r"[0-9]{1,16}|[0-9]{1,2}(\.[0-9]{1,9})?%", text):
+        raise ValueError("give a step such as 1000, or a share below 100% such as 10%")
+    return text
+
+
+def _addresses(given: Any) -> Any:
+    """Let a Plan stand for its address."""
+    plans = given if isinstance(given, list | tuple) else [given]
+    return None if given is None else [getattr(plan, "name", plan) for plan in plans]
+
+
+Plans = Annotated[list[str] | None, BeforeValidator(_addresses)]
+
+
+class WarmUp(Options):
+    warm_up: Annotated[str, BeforeValidator(_warm_up), Flag(metavar="10%|STEP")] = "10%"
+    """How much of each chain to leave out, counting any burn-in. Step 0 is always left out."""
+
+    def first_step(self, steps: int) -> int:
+        """The first step that counts, in a chain that has made so many."""
+        if self.warm_up.endswith("%"):
+            return max(1, math.ceil(Fraction(self.warm_up[:-1]) * steps / 100))
+        return max(1, int(self.warm_up))
+
+
+class Thresholds(WarmUp):
+    max_rhat: Annotated[float, Field(gt=1, le=1.1), Flag(metavar="X")] = 1.01
+    """The largest R-hat that passes."""
+
+    min_ess: Annotated[int, Field(ge=100), Flag(metavar="N")] = 400
+    """The smallest effective sample size that passes."""
+
+
+class DiagnoseOptions(Thresholds):
+    pass
+
+
+class CompareOptions(Thresholds):
+    scores: Annotated[Several[str], Flag("--score", "SCORE", repeatable=True)] = []
+    """A score to compare, in place of the stored ones. One by district is compared by rank."""
+
+
+class PlotOptions(WarmUp):
+    score: Annotated[str | None, Flag(metavar="SCORE")] = None
+    """What a histogram, trace or box plot shows. By default cut edges, or the first vote share."""
+
+    election: Annotated[str | None, Flag(metavar="NAME")] = None
+    """The election of a box plot or seats-votes curve. By default the first."""
+
+    group: Annotated[str | None, Flag(metavar="NAME")] = None
+    """The group of a box plot."""
+
+    unit: Annotated[str | None, Flag(metavar="ID")] = None
+    """The unit of a shared-district map."""
+
+    plans: Annotated[Plans, Flag("--plan", "PLAN", repeatable=True)] = None
+    """A plan to mark. By default, the reference plans with as many districts."""
+
+    title: Annotated[str | None, Flag(metavar="TEXT")] = None
+    """The figure's title."""
+
+    ax: Annotated[Any, Flag(python_only=True)] = None
+    """Matplotlib axes to draw on."""
+
+
+class ReportOptions(Thresholds, Parallel):
+    plans: Annotated[Plans, Flag("--plan", "PLAN", repeatable=True)] = None
+    """A plan to compare. By default, the reference plans with as many districts."""
+
+    scores: Annotated[Several[str], Flag("--score", "SCORE", repeatable=True)] = []
+    """A score to compare as well as the usual ones."""
+
+    title: Annotated[str | None, Flag(metavar="TEXT")] = None
+    """The report's title."""
+
+    weight: Annotated[Literal["units", "population"], Flag(metavar="units|population")] = (
+        "population"
+    )
+    """The mass by which the map of plan space measures distance."""
+
+    embedded: Annotated[int | None, Field(ge=0, le=2_000), Flag(metavar="N")] = None
+    """How many plans the map of plan space shows; 0 for no map. By default, as many as is quick."""
+
+    overwrite: bool = False
+    """Replace a file that exists."""

@@ -1,0 +1,69 @@
+"""Numbers and scores in plain words, for the terminal and the report alike."""
+
+import math
+from contextlib import suppress
+
+from graphplan.model.declarations import Declarations
+from graphplan.model.errors import GraphplanError
+from graphplan.scores.catalogue import Score, describe
+
+_SHARES = {
+    *("population_deviation", "population_range", "shares", "group_shares", "core_retention"),
+    *("efficiency_gap", "mean_median", "partisan_bias", "partisan_gini", "disproportionality"),
+}
+_MEANINGS = {
+    "cut_edges": "How many pairs of neighbouring units the district lines separate. Fewer means "
+    "more compact districts.",
+    "population_deviation": "How far the least equal district is from the ideal population.",
+    "mean_polsby_popper": "How round the districts are on average, from 0 to 1 for a circle.",
+    "split_regions": "How many of the regions ({subject}) are divided between districts.",
+    "seats": "Districts in which {first} has more votes than {second}.",
+    "efficiency_gap": "How many more votes {second} wastes than {first}, as a share of all votes. "
+    "A vote is wasted if cast for a loser, or beyond what the winner needs. Positive favours "
+    "{first}.",
+    "mean_median": "The share for {first} in the middle district, less its average share over "
+    "the districts. Positive favours {first}.",
+    "majority_districts": "Districts in which {subject} is more than half.",
+}
+
+
+def score_of(name: str) -> Score | None:
+    """None for a score of the user's own."""
+    with suppress(GraphplanError):
+        return describe(name)
+    return None
+
+
+def is_share(name: str) -> bool:
+    score = score_of(name)
+    return score is not None and score.stem.removeprefix("average_") in _SHARES
+
+
+def meaning(name: str, declared: Declarations) -> str:
+    """What a score measures, for a reader who is new to it."""
+    if (score := score_of(name)) is None:
+        return "A score defined by the analyst."
+    if score.stem not in _MEANINGS:
+        return f"Defined as: {score.formula}."
+    first, second = declared.elections.get(score.subject or "", ("", ""))
+    return _MEANINGS[score.stem].format(subject=score.subject, first=first, second=second)
+
+
+def value_text(value: float | None, name: str) -> str:
+    """A score's value in its usual unit."""
+    if value is None or math.isnan(value):
+        return "no value"
+    if is_share(name):
+        text = f"{100 * value + 0.0:.2g}%" if 0 < abs(value) < 1e-3 else f"{value + 0.0:.2%}"
+    elif value % 0.5 == 0 or abs(value) >= 1000:
+        text = f"{value + 0.0:,.1f}".removesuffix(".0")
+    else:
+        text = f"{value:.3f}"
+    return text.replace("-", "−")
+
+
+def share_text(share: float) -> str:
+    """A percentage that is rounded to 0 or 100 only when it is exactly that."""
+    nearest = min(share, 1 - share)
+    decimals = 0 if nearest <= 0 else max(1, -math.floor(math.log10(100 * nearest)))
+    return f"{share:.{decimals}%}"
