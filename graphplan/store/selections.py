@@ -1,0 +1,94 @@
+"""Selections: the addresses of plans that a filter picked."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from graphplan.model.errors import GraphplanError
+from graphplan.model.plans import Run
+from graphplan.store import catalogue, queries
+from graphplan.store.connection import Row, Store
+
+JUDGED_AT_ONCE = 50_000
+
+_SELECTION = "MATCH (n:Graphplan:Selection {name: $name}) "
+
+
+class Filter(NamedTuple):
+    """A user's Cypher expressions on the plan p."""
+
+    where: str
+    rank: str
+    parameters: Mapping[str, Any]
+
+
+def judge(store: Store, run: Run, chosen: Filter) -> list[tuple[int, bool | None, Any]]:
+    """The position and rank of each plan that the filter does not turn down.
+
+    The flag is None where the condition is null, which a missing score makes it.
+    """
+    match = (
+        "MATCH (p:Reference {geography: $gp_geography, name: $gp_name})"
+        if run.is_reference
+        else "MATCH (p:Plan {ensemble: $gp_ensemble, chain: $gp_chain, step: $gp_steps[gp_at]}) "
+        "USING INDEX p:Plan(ensemble, chain, step)"
+    )
+    geography, _, name = run.ensemble.partition("/")
+    ours = {"geography": geography, "name": name, **run._asdict(), "steps": list(run.steps)}
+    try:
+        # Each expression has lines of its own, so that a comment in it ends where it does.
+        ((found, judged),) = queries.run(
+            store,
+            f"""UNWIND range(0, size($gp_steps) - 1) AS gp_at {match}
+            WITH gp_at, p, (\n{chosen.where}\n) AS gp_passes WITH gp_at, p, gp_passes ORDER BY gp_at
+            RETURN count(*), collect(CASE WHEN gp_passes IS NULL OR gp_passes <> false
+                THEN [gp_at, gp_passes, (\n{chosen.rank}\n)] END)""",
+            {**chosen.parameters, **{f"gp_{key}": value for key, value in ours.items()}},
+        ).rows
+    except queries.WriteRefusedError:
+        raise GraphplanError("A selection's filter may only read. Nothing was changed.") from None
+    if found != len(run.steps):
+        raise GraphplanError(
+            f"Plans of {run.ensemble!r} are missing from the database. "
+            f"`graphplan verify {run.ensemble}` says which."
+        )
+    return [tuple(each) for each in judged]
+
+
+def write_selection(
+    store: Store, name: str, geography: str, runs: Sequence[Run], record: Mapping[str, Any]
+) -> None:
+    """A node for each run of plans. A reference plan goes with its geography, so needs no USES."""
+    uses = dict.fromkeys(run.ensemble for run in runs if not run.is_reference)
+    properties = {
+        "plans": sum(len(run.steps) for run in runs),
+        "filter": json.dumps(record, default=str),
+    }
+    with catalogue.creating(store, "Selection", name, properties, on=geography, uses=list(uses)):
+        for position, run in enumerate(runs):
+            store.write(
+                _SELECTION + "MERGE (n)-[:OWNS]->(s:Selected {position: $position}) SET s += $run",
+                name=name,
+                position=position,
+                run=run._replace(steps=list(run.steps))._asdict(),
+            )
+
+
+def read_selection(store: Store, name: str) -> tuple[Row, list[Run]]:
+    """How it was made, and its plans."""
+    found = store.read(
+        _SELECTION
+        + """WHERE n.hidden IS NULL MATCH (n)-[:ON]->(g)
+        RETURN g.name AS geography, n.filter AS filter, n.created AS created, COLLECT {
+            MATCH (n)-[:OWNS]->(s) RETURN [s.ensemble, s.chain, s.steps, s.labels]
+            ORDER BY s.position
+        } AS runs""",
+        name=name,
+    )
+    if not found:
+        raise GraphplanError(f"There is no selection {name!r} now. `graphplan list` shows all.")
+    geography, record, created, runs = found[0].values()
+    made = created.to_native().isoformat(timespec="seconds")
+    return {"geography": geography, **json.loads(record), "created": made}, [
+        Run(*run) for run in runs
+    ]
