@@ -1,6 +1,6 @@
 // graphplan's schema, format version 1. docs/schema.md describes the nodes and their keys.
-// Geographies, ensembles and selections also carry the label Graphplan: it gives them one
-// namespace, and tells them apart from other data in the same database.
+// Geographies, ensembles, selections and embeddings also carry the label Graphplan: it gives them
+// one namespace, and tells them apart from other data in the same database.
 
 CREATE CONSTRAINT graphplan_format IF NOT EXISTS
 FOR (f:GraphplanFormat) REQUIRE f.product IS UNIQUE;
@@ -26,6 +26,9 @@ FOR (p:Plan) REQUIRE (p.ensemble, p.chain, p.step) IS UNIQUE;
 // The composite key above does not serve a match on the ensemble alone.
 CREATE INDEX graphplan_plan_ensemble IF NOT EXISTS
 FOR (p:Plan) ON (p.ensemble);
+
+CREATE CONSTRAINT graphplan_point IF NOT EXISTS
+FOR (p:Point) REQUIRE (p.embedding, p.position) IS UNIQUE;
 
 // Written last, so that a database with a version has the whole schema.
 MERGE (f:GraphplanFormat {product: 'graphplan'}) ON CREATE SET f.version = 1;

@@ -15,16 +15,14 @@ from graphplan.client.display import html_table
 from graphplan.client.measuring import measuring
 from graphplan.client.metrics import Metric
 from graphplan.client.plans import PlanSet
-from graphplan.formats.output import new_file
+from graphplan.formats.output import _refuse_existing, new_file
 from graphplan.model.arrays import Floats, Integers
 from graphplan.model.errors import GraphplanError, unknown
-from graphplan.model.geometry import MOST_IN_A_MATRIX, DistanceOptions, MetricOptions
+from graphplan.model.geometry import MATRIX_FILES, MOST_IN_A_MATRIX, DistanceOptions, MetricOptions
 from graphplan.transport.energy import Ground, mean_within
 
 if TYPE_CHECKING:
     from graphplan.client.embeddings import Embedding
-
-MATRIX_FILES = (".npy", ".csv")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -146,6 +144,13 @@ def check_ending(path: str | os.PathLike[str], endings: Sequence[str]) -> str:
     if ending not in endings:
         raise GraphplanError(f"Cannot write {path}. End its name in {' or '.join(endings)}.")
     return ending
+
+
+def check_writable(path: Path | None, endings: Sequence[str], overwrite: bool) -> None:
+    """Fail before any long work, if its result could not be saved."""
+    if path is not None:
+        check_ending(path, endings)
+        _refuse_existing(path, overwrite)
 
 
 def _is_named(part: PlanSet, name: str | PlanSet) -> bool:

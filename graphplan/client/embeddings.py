@@ -15,10 +15,12 @@ from graphplan.client.distances import Distances, check_ending, frozen_parts, me
 from graphplan.client.measuring import Measurer, measuring
 from graphplan.client.metrics import Metric
 from graphplan.client.plans import PlanSet
-from graphplan.model.arrays import Floats, Integers
+from graphplan.model.arrays import Flags, Floats, Integers
 from graphplan.model.errors import GraphplanError
 from graphplan.model.geometry import (
+    FIGURE_FILES,
     MOST_FOR_SMACOF,
+    TABLE_FILES,
     USUAL_LANDMARKS,
     EmbedOptions,
     KeepingOptions,
@@ -33,8 +35,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
 
-FIGURE_FILES = (".png", ".svg", ".pdf")
-TABLE_FILES = (".csv", ".parquet")
 
 _HELD_OUT_PAIRS = 1_000
 _SHEPARD_PAIRS = 20_000
@@ -61,6 +61,11 @@ class Embedding:
     @property
     def plans(self) -> PlanSet:
         return PlanSet.of(self.parts)
+
+    @property
+    def is_reference(self) -> Flags:
+        runs = self.plans.runs
+        return np.repeat([run.is_reference for run in runs], [len(run.steps) for run in runs])
 
     def __len__(self) -> int:
         return len(self.coordinates)
@@ -93,7 +98,7 @@ class Embedding:
         self,
         *,
         colour: str | ArrayLike = "ensemble",
-        path: str | PlanSet | None = None,
+        path: str | None = None,
         title: str = "",
         ax: "Axes | None" = None,
     ) -> "Axes":
@@ -103,8 +108,7 @@ class Embedding:
         """
         from graphplan.figures.embeddings import embedding_plot
 
-        runs = self.plans.runs
-        is_reference = np.repeat([run.is_reference for run in runs], [len(r.steps) for r in runs])
+        runs, is_reference = self.plans.runs, self.is_reference
         rows = np.flatnonzero(~is_reference)
         names = [run.ensemble.partition("/")[2] for run in runs if run.is_reference]
         return embedding_plot(
@@ -113,7 +117,7 @@ class Embedding:
             colour=self._colours(colour, rows) if len(rows) else None,
             colour_label=colour if isinstance(colour, str) else "",
             references=dict(zip(names, self.coordinates[is_reference], strict=True)),
-            path=None if path is None else self.coordinates[self._rows_of_chain(path)],
+            path=None if path is None else self.coordinates[_rows_of_chain(self.plans, path)],
             title=title,
             ax=ax,
         )
@@ -124,18 +128,16 @@ class Embedding:
 
         return shepard_plot(*self.sampled_pairs, stress=self.stress, title=title, ax=ax)
 
-    def save(
-        self, path: str | os.PathLike[str], /, *, overwrite: bool = False, **plot: Any
-    ) -> None:
+    def save(self, file: str | os.PathLike[str], *, overwrite: bool = False, **plot: Any) -> None:
         """Write a figure, with `plot`'s options, or a table, as the extension says."""
-        if check_ending(path, FIGURE_FILES + TABLE_FILES) in TABLE_FILES:
+        if check_ending(file, FIGURE_FILES + TABLE_FILES) in TABLE_FILES:
             from graphplan.client.score_tables import write
 
-            write(self.table(), path, overwrite=overwrite)
+            write(self.table(), file, overwrite=overwrite)
         else:
             from graphplan.figures.saving import save
 
-            save(self.plot(**plot), path, overwrite=overwrite)
+            save(self.plot(**plot), file, overwrite=overwrite)
 
     def place(self, *plans: str | PlanSet, **options: Any) -> "Embedding":
         """A new embedding with more plans, in which these points stay where they are."""
@@ -186,23 +188,11 @@ class Embedding:
             return np.repeat(names, [len(run.steps) for run in plans.runs])
         return np.asarray((plans.keys() if colour == "step" else plans.scores(colour))[colour])
 
-    def _rows_of_chain(self, chain: str | PlanSet) -> Integers:
-        if isinstance(chain, str):
-            ensemble, _, number = chain.partition(":")
-        else:
-            ensemble, number = chain.runs[0].ensemble, str(chain.runs[0].chain)
-        keys = self.plans.keys()
-        keys = keys[(keys["ensemble"] == ensemble) & (keys["chain"].astype(str) == (number or "0"))]
-        if keys.empty:
-            raise GraphplanError(
-                f"No plan of chain {number or 0} of {ensemble!r} is in this embedding. Give a "
-                "path as ENSEMBLE or ENSEMBLE:CHAIN."
-            )
-        return np.asarray(keys.sort_values("step").index)
-
 
 def embed(db: Database, plans: Sequence[str | PlanSet], options: Mapping[str, Any]) -> Embedding:
     chosen = EmbedOptions.parse(options)
+    if _is_stored(db, plans) and not options:
+        return open_embedding(db, str(plans[0]))
     _refuse_taken(db, chosen)
     parts = frozen_parts(db, plans, chosen.most)
     if landmarks := _landmarks(parts, chosen):
@@ -222,6 +212,36 @@ def open_embedding(db: Database, name: str) -> Embedding:
     from graphplan.client.keeping import reopen
 
     return reopen(db, name)
+
+
+def check_looks(db: Database, plans: Sequence[str], colour: str, path: str | None) -> None:
+    """Fail before any long work, if `plot` would refuse this colour or path."""
+    if _is_stored(db, plans):
+        return
+    parts = frozen_parts(db, plans)
+    sampled = [part.take([0]) for part in parts if not part.runs[0].is_reference]
+    if sampled and colour not in ("ensemble", "chain", "step"):
+        PlanSet.of(sampled).scores(colour)
+    if path is not None:
+        _rows_of_chain(PlanSet.of(parts), path)
+
+
+def _is_stored(db: Database, plans: Sequence[str | PlanSet]) -> bool:
+    return len(plans) == 1 and {"name": plans[0], "kind": "Embedding"} in catalogue.entries(
+        db.store
+    )
+
+
+def _rows_of_chain(plans: PlanSet, chain: str) -> Integers:
+    ensemble, _, number = chain.partition(":")
+    keys = plans.keys()
+    keys = keys[(keys["ensemble"] == ensemble) & (keys["chain"].astype(str) == (number or "0"))]
+    if keys.empty:
+        raise GraphplanError(
+            f"No plan of chain {number or 0} of {ensemble!r} is in this embedding. Give a path as "
+            "ENSEMBLE or ENSEMBLE:CHAIN."
+        )
+    return np.asarray(keys.sort_values("step").index)
 
 
 def _landmarks(parts: list[PlanSet], options: MappingOptions) -> int | None:

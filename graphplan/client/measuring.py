@@ -111,12 +111,11 @@ class Measurer:
     def pairs(self, plans: Loaded, pairs: Integers) -> Floats:
         """The distances of scattered pairs of rows. They make no tile, and are not kept."""
         found, solver = np.empty(len(pairs)), self.solver
-        size = min(self._budget(len(pairs)), _widest(plans))
+        size = min(self._budget(len(pairs)), widest_tile(plans))
 
         def work(first: int) -> tuple[None, None]:
             rows, ends = np.unique(pairs[first : first + size], return_inverse=True)
-            some = plans.assignments[rows], plans.keys[rows], ends.reshape(-1, 2)
-            found[first : first + size] = self._solve(solver, *some)
+            found[first : first + size] = self._solve(solver, plans.take(rows), ends.reshape(-1, 2))
             return None, None
 
         self.workers.run(range(0, len(pairs), size), work, lambda _: None)
@@ -129,7 +128,7 @@ class Measurer:
             return
         trial = np.random.default_rng(0).integers(len(like.keys), size=(8, 2))
         rows, ends = np.unique(trial, return_inverse=True)
-        self._solve(self.solver, like.assignments[rows], like.keys[rows], ends.reshape(-1, 2))
+        self._solve(self.solver, like.take(rows), ends.reshape(-1, 2))
         seconds = pairs * self._pace / self.workers.count
         if seconds >= LONG_JOB_SECONDS:
             self._has_warned = True
@@ -140,10 +139,11 @@ class Measurer:
                 "--landmarks, or to ask `nearest` about one plan."
             )
 
-    def _solve(self, solver: Solver, plans: Assignment, keys: Keys, pairs: Integers) -> Floats:
+    def _solve(self, solver: Solver, plans: Loaded, pairs: Integers) -> Floats:
+        keys = plans.keys
         # Each pair goes in one order, so that not even its rounding depends on who asked.
         pairs = np.where((keys[pairs[:, 0]] > keys[pairs[:, 1]])[:, None], pairs[:, ::-1], pairs)
-        found, seconds = self.workers.call(solve, solver, plans, pairs)
+        found, seconds = self.workers.call(solve, solver, plans.assignments, pairs)
         # Close plans are solved far sooner than the rest, so the pace is slow to believe them.
         self._pace = max(seconds / len(pairs), self._pace / 2)
         return found
@@ -156,7 +156,7 @@ class Measurer:
         return max(1, int(min(seconds, max(each_has / 2, _SHORTEST_TILE_SECONDS)) / self._pace))
 
     def _jobs(self, table: Floats, down: _Side, across: _Side, missing: int) -> Iterator[_Job]:
-        widest, top = min(_widest(down.plans), _widest(across.plans)), 0
+        widest, top = min(widest_tile(down.plans), widest_tile(across.plans)), 0
         while top < len(down.firsts):
             budget = self._budget(missing)
             height = min(max(math.isqrt(budget), budget // len(across.firsts)), widest)
@@ -180,14 +180,10 @@ class Measurer:
         solver = self.solver
 
         def work(job: _Job) -> tuple[tuple[_Job, Floats], None]:
-            left, right = down.plans.take(job.rows), across.plans.take(job.columns)
+            plans = Loaded.joined(down.plans.take(job.rows), across.plans.take(job.columns))
+            pairs = np.argwhere(job.wanted) + np.array([0, len(job.rows)])
             values = np.full(job.wanted.shape, np.nan, "<f8")
-            values[job.wanted] = self._solve(
-                solver,
-                np.concatenate([left.assignments, right.assignments]),
-                np.concatenate([left.keys, right.keys]),
-                np.argwhere(job.wanted) + np.array([0, len(job.rows)]),
-            )
+            values[job.wanted] = self._solve(solver, plans, pairs)
             return (job, values), None
 
         def take(result: tuple[_Job, Floats]) -> None:
@@ -232,7 +228,7 @@ class Measurer:
         return table
 
 
-def _widest(plans: Loaded) -> int:
+def widest_tile(plans: Loaded) -> int:
     """How many plans a tile's side may have, for the solver's lists of them to stay near 20 MB."""
     districts = int(plans.assignments[:: max(1, len(plans.keys) // 16)].max()) + 1
     return max(1, min(512, 5_000_000 // (6 * plans.assignments.shape[1] + 600 * districts)))

@@ -30,6 +30,11 @@ class Loaded(NamedTuple):
     sources: list[str]
     """The ensemble that each is stored in; for a reference plan, its geography."""
 
+    @staticmethod
+    def joined(one: "Loaded", other: "Loaded") -> "Loaded":
+        assignments = np.concatenate([one.assignments, other.assignments])
+        return Loaded(assignments, np.append(one.keys, other.keys), one.sources + other.sources)
+
     def take(self, rows: Integers) -> "Loaded":
         return Loaded(self.assignments[rows], self.keys[rows], [self.sources[at] for at in rows])
 
@@ -128,7 +133,7 @@ class Metric:
         graph = self.graph
         if self.options.length == "hops":
             return np.ones(len(graph.edges))
-        if graph.centres is None or graph.area is None:
+        if graph.centres is None or not self.geography.header.properties.get("projection"):
             raise GraphplanError(
                 f"{self.geography.name!r} has no shapes of a known scale, so its edges have no "
                 "length in kilometres. Add them with `graphplan add-shapes`, or leave out --length."

@@ -4,20 +4,21 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from graphplan.model.findings import WarmUp
 from graphplan.model.options import Flag, Options
 from graphplan.model.parallel import Parallel
 
 MOST_IN_A_MATRIX = 10_000
 MOST_FOR_SMACOF = 3_000
 USUAL_LANDMARKS = 100
+USUAL_PLANS_ASKED = 300
+
+MATRIX_FILES = (".npy", ".csv")
+FIGURE_FILES = (".png", ".svg", ".pdf")
+TABLE_FILES = (".csv", ".parquet")
 
 
-class MetricOptions(Parallel):
-    metric: Annotated[Literal["transport", "people-moved", "information"], Flag(metavar="NAME")] = (
-        "transport"
-    )
-    """transport; or, for contrast, people-moved or information (variation of information)."""
-
+class TransportOptions(Options):
     weight: Annotated[str | None, Flag(metavar="units|population|COL")] = None
     """Each unit's mass. By default units, which weighs all alike; for people-moved, population."""
 
@@ -26,6 +27,13 @@ class MetricOptions(Parallel):
 
     penalty: Annotated[float | None, Field(ge=1e-4, le=1e6), Flag(metavar="LAMBDA")] = None
     """Use unbalanced transport, in which creating or destroying a unit of mass costs this much."""
+
+
+class MetricOptions(Parallel, TransportOptions):
+    metric: Annotated[Literal["transport", "people-moved", "information"], Flag(metavar="NAME")] = (
+        "transport"
+    )
+    """transport; or, for contrast, people-moved or information (variation of information)."""
 
     @model_validator(mode="after")
     def _check_form(self) -> Self:
@@ -53,12 +61,9 @@ class DistanceOptions(MetricOptions):
     """Take at most this many plans of each argument, evenly spaced."""
 
 
-class QuestionOptions(MetricOptions):
+class QuestionOptions(WarmUp, MetricOptions):
     most: Annotated[int | None, Field(ge=2), Flag(metavar="N")] = None
     """Take at most this many plans of each ensemble, evenly spaced. By default, 300 in all."""
-
-    warm_up: Annotated[int | None, Field(ge=0), Flag(metavar="STEPS")] = None
-    """Leave out each chain's plans before this step. By default, its first tenth."""
 
 
 class ClusterOptions(QuestionOptions):

@@ -1,4 +1,4 @@
-"""The one namespace of geographies, ensembles and selections: creating, listing and deleting.
+"""The one namespace of geographies, ensembles, selections and embeddings.
 
 A named node owns what it reaches by HAS_UNIT, HAS_CHAIN, HAS_PLAN and OWNS, and depends on what it
 points to by ON and USES. It is `hidden` while it is being made or deleted, so that nobody ever
@@ -14,7 +14,7 @@ from graphplan.model.names import check_name
 from graphplan.store.claims import LOCK, WRITER, Claim, holding, is_alive, kept_alive
 from graphplan.store.connection import Row, Store, Transaction, rows
 
-Kind = Literal["Geography", "Ensemble", "Selection"]
+Kind = Literal["Geography", "Ensemble", "Selection", "Embedding"]
 
 _DELETED_AT_ONCE = 2_000
 
@@ -147,7 +147,8 @@ def _erase(store: Store, claim: Claim) -> None:
         with store.session() as session:
             session.run(
                 f"""{ours}{path}
-                CALL (owned) {{ DETACH DELETE owned }} IN TRANSACTIONS OF {_DELETED_AT_ONCE} ROWS""",
+                CALL (owned) {{ DETACH DELETE owned }}
+                IN TRANSACTIONS OF {_DELETED_AT_ONCE} ROWS""",
                 name=claim.name,
                 token=claim.token,
             ).consume()
