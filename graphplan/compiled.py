@@ -3,9 +3,12 @@
 Kernels allocate nothing and check no bounds: their Python wrappers settle types, shapes and
 ranges, and hand them scratch arrays. That lets Numba's reference counting be switched off, which
 would otherwise cost two atomic operations an array each time a tuple of arrays is passed on.
+
+Numba fails to infer types across some uses of `:=`, so kernels do without it.
 """
 
 import hashlib
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -32,7 +35,8 @@ def kernel(function: Function) -> Function:
     sources = hashlib.sha256()
     for module in sorted(_own_modules_behind(function.__module__, set())):
         sources.update(Path(str(sys.modules[module].__file__)).read_bytes())
-    folder = platformdirs.user_cache_path("graphplan") / "kernels" / sources.hexdigest()[:16]
+    cache = os.environ.get("GRAPHPLAN_KERNELS") or platformdirs.user_cache_path("graphplan/kernels")
+    folder = Path(cache) / sources.hexdigest()[:16]
     others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))

@@ -118,4 +118,4 @@ def checkout(plan: PlanAddress, as_json: AsJson = False) -> None:
     with connect() as db:
         stored = db.plan(plan)
         stored.checkout()
-    print_record({"checked_out": stored.name, "labels": stored.labels}, as_json)
+        print_record({"checked_out": stored.name, "labels": stored.labels}, as_json)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphplan.compiled import inlined
-from graphplan.model.arrays import Assignment, Indices, Integers
+from graphplan.model.arrays import Assignment, Indices, Integers, Whole
 from graphplan.model.errors import GraphplanError
 from graphplan.model.graph import Adjacency
 from graphplan.sampling.rules import Rules, first_broken
@@ -128,7 +128,7 @@ def goes_on(chain: Chain, tape: Tape) -> bool:
 
 
 @inlined
-def settle(chain: Chain, tape: Tape, outcome: int, is_step: bool) -> None:
+def settle(chain: Chain, tape: Tape, outcome: Whole, is_step: bool) -> None:
     """Count an attempt's outcome and, if it is a step that is kept, copy the plan to the tape."""
     chain.outcomes[outcome] += 1
     if not is_step:
@@ -144,8 +144,8 @@ def settle(chain: Chain, tape: Tape, outcome: int, is_step: bool) -> None:
 
 
 @inlined
-def population_of(chain: Chain, district: int) -> int:
-    return np.int64(chain.ledger.totals[district, POPULATION])  # type: ignore[return-value]
+def population_of(chain: Chain, district: Whole) -> int:
+    return int(chain.ledger.totals[district, POPULATION])
 
 
 @inlined

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphplan.compiled import inlined, kernel
-from graphplan.model.arrays import Assignment, Floats, Integers
+from graphplan.model.arrays import Assignment, Floats, Integers, Whole
 from graphplan.sampling.chain import Chain, Outcome, Sampler, Tape, goes_on, settle
 from graphplan.sampling.recombining import (
     Bench,
@@ -86,7 +86,7 @@ def _recom_along(chain: Chain, bench: Bench, variant: Variant, pair: Integers, t
 
 
 @inlined
-def _draw_pair(chain: Chain, bench: Bench, variant: Variant) -> tuple[int, int]:
+def _draw_pair(chain: Chain, bench: Bench, variant: Variant) -> tuple[Whole, Whole]:
     """Drawing until a draw fits needs no list whose order would carry the chain's history.
 
     It ends because a chain is only ever made with two adjacent districts to redraw.
@@ -99,8 +99,8 @@ def _draw_pair(chain: Chain, bench: Bench, variant: Variant) -> tuple[int, int]:
         else:
             a = np.int64(chain.redrawn[below(chain.stream, len(chain.redrawn))])
             b = np.int64(chain.redrawn[below(chain.stream, len(chain.redrawn))])
-        if are_adjacent(bench, a, b):  # type: ignore[arg-type]
-            return a, b  # type: ignore[return-value]
+        if are_adjacent(bench, a, b):
+            return a, b
 
 
 @inlined

@@ -10,14 +10,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from graphplan.compiled import inlined, kernel
-from graphplan.model.arrays import Assignment, Floats, Indices, Integers
+from graphplan.model.arrays import Assignment, Floats, Indices, Integers, Whole, Words
 from graphplan.sampling.chain import Chain, Outcome, population_of, verdict_of_rules
 from graphplan.sampling.trees import (
     KEY_OF_WEIGHT_ONE,
     Forest,
     Patch,
     Tree,
-    Words,
     draw_minimum_tree,
     draw_uniform_tree,
     hang,
@@ -91,17 +90,17 @@ def _survey(
 
 
 @inlined
-def _toggle(members: Words, district: int, unit: int) -> None:
+def _toggle(members: Words, district: Whole, unit: Whole) -> None:
     members[district, unit >> 6] ^= np.uint64(1) << np.uint64(unit & 63)
 
 
 @inlined
-def are_adjacent(bench: Bench, a: int, b: int) -> bool:
+def are_adjacent(bench: Bench, a: Whole, b: Whole) -> bool:
     return bool((a != b) & (bench.contacts[a, b] + bench.contacts[b, a] > 0))
 
 
 @inlined
-def merge(chain: Chain, bench: Bench, a: int, b: int) -> None:
+def merge(chain: Chain, bench: Bench, a: Whole, b: Whole) -> None:
     """Make the union of two districts the patch."""
     patch, assignment = bench.patch, chain.ledger.assignment
     nodes = 0
@@ -158,7 +157,7 @@ def draw_tree(chain: Chain, bench: Bench) -> None:
 
 
 @inlined
-def find_balanced_cuts(chain: Chain, bench: Bench, a: int, b: int) -> int:
+def find_balanced_cuts(chain: Chain, bench: Bench, a: Whole, b: Whole) -> int:
     """List in `cuts` the tree edges that leave both sides within bounds; return how many."""
     together = population_of(chain, a) + population_of(chain, b)
     least = max(chain.lowest[a], together - chain.highest[a])
@@ -173,7 +172,7 @@ def find_balanced_cuts(chain: Chain, bench: Bench, a: int, b: int) -> int:
 
 
 @inlined
-def mark_sides(bench: Bench, cut: int) -> None:
+def mark_sides(bench: Bench, cut: Whole) -> None:
     order, nodes = bench.tree.order, bench.patch.size[0]
     bench.sides[order[nodes - 1]] = False
     for position in range(nodes - 2, -1, -1):
@@ -182,7 +181,7 @@ def mark_sides(bench: Bench, cut: int) -> None:
 
 
 @inlined
-def try_split(chain: Chain, bench: Bench, a: int, b: int) -> int:
+def try_split(chain: Chain, bench: Bench, a: Whole, b: Whole) -> int:
     """Make the marked sides the two districts if the rules allow, and return the outcome."""
     moved = bench.moved[: _list_units_to_move(chain, bench, a, b)]
     swap_units(chain, bench, moved, a, b)
@@ -193,7 +192,7 @@ def try_split(chain: Chain, bench: Bench, a: int, b: int) -> int:
 
 
 @inlined
-def _list_units_to_move(chain: Chain, bench: Bench, a: int, b: int) -> int:
+def _list_units_to_move(chain: Chain, bench: Bench, a: Whole, b: Whole) -> Whole:
     """Label the two sides so that the most units keep their district."""
     nodes, units, assignment = bench.patch.size[0], bench.patch.units, chain.ledger.assignment
     agreeing = 0
@@ -204,11 +203,11 @@ def _list_units_to_move(chain: Chain, bench: Bench, a: int, b: int) -> int:
     for node in range(nodes):
         bench.moved[listed] = units[node]
         listed = np.uint32(listed + (bench.sides[node] != (assignment[units[node]] == below_cut)))
-    return np.int64(listed)  # type: ignore[return-value]
+    return np.int64(listed)
 
 
 @inlined
-def swap_units(chain: Chain, bench: Bench, units: Indices, a: int, b: int) -> None:
+def swap_units(chain: Chain, bench: Bench, units: Indices, a: Whole, b: Whole) -> None:
     """Move each unit from whichever of the two districts it is in to the other."""
     starts, neighbours, _ = chain.adjacency
     assignment = chain.ledger.assignment
@@ -220,11 +219,11 @@ def swap_units(chain: Chain, bench: Bench, units: Indices, a: int, b: int) -> No
             bench.contacts[target, assignment[neighbours[slot]]] += 1
         _toggle(bench.members, source, unit)
         _toggle(bench.members, target, unit)
-        move_unit(chain.ledger, unit, target)  # type: ignore[arg-type]
+        move_unit(chain.ledger, unit, target)
 
 
 def tree_edges(bench: Bench) -> Integers:
     """The last tree drawn, as pairs of units."""
     children = bench.tree.order[: bench.patch.size[0] - 1]
     parents = bench.tree.links[children].astype(np.uint32)
-    return bench.patch.units[np.column_stack([children, parents])].astype(np.int64)
+    return np.asarray(bench.patch.units[np.column_stack([children, parents])], dtype=np.int64)

@@ -139,12 +139,12 @@ class Search:
         above = self._people[a] + self._people[b] - below
         least, most = np.minimum(below, above), np.maximum(below, above)
         in_bounds = (least >= self.chain.lowest[a]) & (most <= self.chain.highest[a])
-        cuts = nodes[in_bounds | (most - least < 2 * or_within)]
+        cuts: Indices = nodes[in_bounds | (most - least < 2 * or_within)]
         if a == b or not len(cuts):
             return cuts[:0]
         units, is_below = self._sides(cuts[self._random.integers(len(cuts))])
         differs = is_below != (self.chain.ledger.assignment[units] == a)
-        moved = units[differs if 2 * differs.sum() <= len(units) else ~differs]
+        moved: Indices = units[differs if 2 * differs.sum() <= len(units) else ~differs]
         self._swap(moved, a, b)
         return moved
 

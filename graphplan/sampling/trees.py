@@ -3,13 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphplan.compiled import inlined
-from graphplan.model.arrays import Indices, Integers
+from graphplan.model.arrays import Indices, Integers, Whole, Words, indices, integers, words
 from graphplan.sampling.streams import Stream, below, word, word_at
-
-Words = NDArray[np.uint64]
 
 # An edge's key is its weight, in fixed point with 32 bits after the point, above its own number.
 EDGE_BITS = np.uint64(24)
@@ -63,35 +60,39 @@ class Forest(NamedTuple):
     chosen: Indices
 
 
-def new_patch(units: int, edges: int) -> tuple[Patch, Tree, Forest]:
-    def room(size: int, kind: type = np.uint32) -> NDArray:  # type: ignore[type-arg]
-        return np.zeros(size + 1, kind)  # Branch-free appends write one entry past the end.
-
+def new_patch(most_nodes: int, most_edges: int) -> tuple[Patch, Tree, Forest]:
+    nodes, edges = most_nodes + 1, most_edges + 1  # Branch-free appends write one past the end.
     patch = Patch(
-        np.zeros(2, np.int64),
-        room(units),
-        room(units, np.int64),
-        room(edges),
-        room(edges),
-        room(edges, np.uint64),
-        room(units),
-        room(2 * edges),
+        size=integers(2),
+        units=indices(nodes),
+        people=integers(nodes),
+        tails=indices(edges),
+        heads=indices(edges),
+        surcharges=words(edges),
+        starts=indices(nodes),
+        neighbours=indices(2 * edges),
     )
-    tree = Tree(room(units), room(units, np.uint64), room(units), room(units, np.int64))
     forest = Forest(
-        *(room(edges, kind) for kind in (np.uint64, np.uint64, np.uint32, np.uint32)),
-        *(room(units, kind) for kind in (np.uint64, np.uint32, np.uint32, np.uint32, np.uint32)),
+        keys=words(edges),
+        live=words(edges),
+        tail_parts=indices(edges),
+        head_parts=indices(edges),
+        lightest=words(nodes),
+        parents=indices(nodes),
+        numbers=indices(nodes),
+        renamed=indices(nodes),
+        chosen=indices(nodes),
     )
-    return patch, tree, forest
+    return patch, Tree(indices(nodes), words(nodes), indices(nodes), integers(nodes)), forest
 
 
 @inlined
-def parent_of(tree: Tree, node: int) -> np.uint32:
+def parent_of(tree: Tree, node: Whole) -> np.uint32:
     return np.uint32(tree.links[node])
 
 
 @inlined
-def edge_above(tree: Tree, node: int) -> np.uint32:
+def edge_above(tree: Tree, node: Whole) -> np.uint32:
     """The edge to a node's parent. Uniform trees do not record it."""
     return np.uint32(tree.links[node] >> _HALF)
 
@@ -126,7 +127,7 @@ def draw_minimum_tree(patch: Patch, tree: Tree, forest: Forest, stream: Stream) 
 
 
 @inlined
-def _find_lightest_edges(forest: Forest, parts: int, edges: int) -> None:
+def _find_lightest_edges(forest: Forest, parts: Whole, edges: Whole) -> None:
     for part in range(parts):
         forest.lightest[part] = _NO_KEY
     for position in range(edges):
@@ -137,7 +138,7 @@ def _find_lightest_edges(forest: Forest, parts: int, edges: int) -> None:
 
 
 @inlined
-def _merge_along_lightest_edges(forest: Forest, parts: int, chosen: Indices) -> int:
+def _merge_along_lightest_edges(forest: Forest, parts: Whole, chosen: Indices) -> int:
     """Fill `renamed` with each part's new number and `chosen` with the edges; return how many."""
     parents = forest.parents
     roots = np.uint32(0)
@@ -156,11 +157,11 @@ def _merge_along_lightest_edges(forest: Forest, parts: int, chosen: Indices) -> 
             root = parents[root]
         parents[part] = root
         forest.renamed[part] = forest.numbers[root]
-    return parts - int(roots)
+    return int(parts - np.int64(roots))
 
 
 @inlined
-def _drop_inner_edges(forest: Forest, edges: int) -> int:
+def _drop_inner_edges(forest: Forest, edges: Whole) -> Whole:
     kept = np.uint32(0)
     for position in range(edges):
         key = forest.live[position]
@@ -172,7 +173,7 @@ def _drop_inner_edges(forest: Forest, edges: int) -> int:
         forest.tail_parts[edge], forest.head_parts[edge] = tail, head
         forest.live[kept] = key
         kept = np.uint32(kept + (tail != head))
-    return np.int64(kept)  # type: ignore[return-value]
+    return np.int64(kept)
 
 
 @inlined
@@ -195,14 +196,14 @@ def draw_uniform_tree(patch: Patch, tree: Tree, forest: Forest, stream: Stream) 
 
 
 @inlined
-def _clear(tree: Tree, nodes: int) -> None:
+def _clear(tree: Tree, nodes: Whole) -> None:
     for node in range(nodes):
         tree.degrees[node] = 0
         tree.links[node] = 0
 
 
 @inlined
-def _join(tree: Tree, one: np.uint32, other: np.uint32, edge: np.uint32) -> None:
+def _join(tree: Tree, one: Whole, other: Whole, edge: Whole) -> None:
     tree.degrees[one] += 1
     tree.degrees[other] += 1
     tree.links[one] ^= np.uint64(edge) << _HALF | other

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.compiled import inlined, kernel
-from graphplan.model.arrays import Assignment, Floats, Indices, Integers
+from graphplan.model.arrays import Assignment, Floats, Indices, Integers, Whole
 from graphplan.model.graph import DualGraph
 
 POPULATION = 0
@@ -129,9 +129,9 @@ def neighbours_in(
     assignment: Assignment,
     starts: Indices,
     neighbours: Indices,
-    unit: int,
-    source: int,
-    target: int,
+    unit: Whole,
+    source: Whole,
+    target: Whole,
 ) -> tuple[int, int]:
     """How many of the unit's neighbours lie in each of two districts."""
     in_source = in_target = 0
@@ -143,7 +143,7 @@ def neighbours_in(
 
 
 @inlined
-def move_unit(ledger: Ledger, unit: int, target: int) -> None:
+def move_unit(ledger: Ledger, unit: Whole, target: Whole) -> None:
     """Move a unit to another district than its own. Moving it back undoes this exactly."""
     source = ledger.assignment[unit]
     in_source, in_target = neighbours_in(
@@ -163,7 +163,7 @@ def move_unit(ledger: Ledger, unit: int, target: int) -> None:
 
 
 @inlined
-def _move_perimeter(ledger: Ledger, unit: int, source: int, target: int) -> None:
+def _move_perimeter(ledger: Ledger, unit: Whole, source: Whole, target: Whole) -> None:
     along_source = along_target = 0
     for slot in range(ledger.starts[unit], ledger.starts[unit + 1]):
         district = ledger.assignment[ledger.neighbours[slot]]
@@ -174,7 +174,9 @@ def _move_perimeter(ledger: Ledger, unit: int, source: int, target: int) -> None
 
 
 @inlined
-def _move_in_region(ledger: Ledger, layer: int, region: int, source: int, target: int) -> None:
+def _move_in_region(
+    ledger: Ledger, layer: Whole, region: Whole, source: Whole, target: Whole
+) -> None:
     ledger.region_sizes[region, source] -= 1
     ledger.region_sizes[region, target] += 1
     before = ledger.districts_met[region]
@@ -201,20 +203,20 @@ def follow(ledger: Ledger, assignment: Assignment) -> None:
 
 
 @inlined
-def total(ledger: Ledger, district: int, column: int) -> float:
+def total(ledger: Ledger, district: Whole, column: Whole) -> float:
     """A district's total of a column, in the column's own units."""
     return float(ledger.totals[district, column] * ledger.scales[column])
 
 
 @inlined
-def share(ledger: Ledger, district: int, numerator: int, denominator: int) -> float:
+def share(ledger: Ledger, district: Whole, numerator: Whole, denominator: Whole) -> float:
     """One column's total over another's; NaN where the denominator is 0."""
     whole = total(ledger, district, denominator)
     return total(ledger, district, numerator) / whole if whole else np.nan
 
 
 @inlined
-def polsby_popper(ledger: Ledger, district: int, area: int) -> float:
+def polsby_popper(ledger: Ledger, district: Whole, area: Whole) -> float:
     """4π·area ÷ perimeter², where `area` is the column that holds the units' areas."""
     perimeter = ledger.perimeters[district] * ledger.length_scale
     return float(4 * np.pi * total(ledger, district, area) / (perimeter * perimeter))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphplan.compiled import inlined, kernel
-from graphplan.model.arrays import Assignment, Flags, Indices, Integers
+from graphplan.model.arrays import Assignment, Flags, Indices, Integers, Whole, indices, integers
 from graphplan.transport.network import NO_WAY, TICK, Network
 from graphplan.transport.simplex import ROOT, Basis, add_leaf, new_basis, optimise, plant
 
@@ -57,16 +57,19 @@ _UNLABELLED = 2**62
 
 def new_workspace(network: Network) -> Workspace:
     units, landmarks = network.reach.shape
+    nodes, edges = units + 1, len(network.neighbours) // 2 + units + 1
+    outskirts = Outskirts(
+        labels=np.full(units, _UNLABELLED),
+        came_from=indices(units),
+        is_queued=np.zeros(units, np.bool_),
+        queue=indices(nodes),
+        labelled=indices(nodes),
+        path=indices(nodes),
+        beyond=integers(landmarks),
+        short_of=integers(landmarks),
+    )
     return Workspace(
-        *(np.zeros(units + 1, np.uint32) for _ in range(3)),
-        new_basis(units + 1, len(network.neighbours) // 2 + units + 1),
-        Outskirts(
-            np.full(units, _UNLABELLED),
-            np.zeros(units, np.uint32),
-            np.zeros(units, np.bool_),
-            *(np.zeros(units + 1, np.uint32) for _ in range(3)),
-            *(np.zeros(landmarks, np.int64) for _ in range(2)),
-        ),
+        indices(nodes), indices(nodes), indices(nodes), new_basis(nodes, edges), outskirts
     )
 
 
@@ -97,7 +100,7 @@ def cheapest_flow(
 
 
 @inlined
-def _nearest(network: Network, one: Side, other: Side, landmark: int) -> np.uint32:
+def _nearest(network: Network, one: Side, other: Side, landmark: Whole) -> np.uint32:
     """Paths to the unit nearest the landmark run the way that most mass must go."""
     nearest, least = np.uint32(0), _UNLABELLED
     for members in (one.members, other.members):
@@ -108,7 +111,7 @@ def _nearest(network: Network, one: Side, other: Side, landmark: int) -> np.uint
 
 
 @inlined
-def _grow_tree(network: Network, work: Workspace, giver: Side, taker: Side, first: int) -> None:
+def _grow_tree(network: Network, work: Workspace, giver: Side, taker: Side, first: Whole) -> None:
     """Hang from the hub a breadth-first tree of the piece of the two districts around a unit."""
     basis = work.basis
     node = _number(network, work, first)
@@ -131,7 +134,7 @@ def _grow_tree(network: Network, work: Workspace, giver: Side, taker: Side, firs
 
 
 @inlined
-def _number(network: Network, work: Workspace, unit: int) -> np.uint32:
+def _number(network: Network, work: Workspace, unit: Whole) -> np.uint32:
     node = np.uint32(work.basis.size[0])
     work.basis.size[0] += 1
     work.nodes[unit], work.units[node] = node, unit
@@ -140,7 +143,7 @@ def _number(network: Network, work: Workspace, unit: int) -> np.uint32:
 
 
 @inlined
-def _add_edges(network: Network, work: Workspace, node: np.uint32) -> None:
+def _add_edges(network: Network, work: Workspace, node: Whole) -> None:
     """List the node's edges to nodes with lower numbers."""
     basis, unit = work.basis, work.units[node]
     edges = np.uint32(basis.size[1])
@@ -190,7 +193,7 @@ def _fit_ceiling(network: Network, work: Workspace) -> None:
 
 
 @inlined
-def _ceiling(network: Network, outskirts: Outskirts, unit: int) -> int:
+def _ceiling(network: Network, outskirts: Outskirts, unit: Whole) -> int:
     """A label at or above this starts no shortcut, since no path can descend faster than it."""
     ceiling, reach = _UNLABELLED, network.reach[unit]
     for landmark in range(len(outskirts.beyond)):
@@ -236,7 +239,7 @@ def _spread_labels(network: Network, work: Workspace) -> int:
 
 
 @inlined
-def _let_in_path(network: Network, work: Workspace, last: int) -> None:
+def _let_in_path(network: Network, work: Workspace, last: Whole) -> None:
     """Add the outside units on the labelled path that ends at `last`, as a branch of the tree."""
     path, came_from = work.outskirts.path, work.outskirts.came_from
     unit, steps = np.uint32(last), 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphplan.compiled import inlined
-from graphplan.model.arrays import Flags, Floats, Integers
+from graphplan.model.arrays import Flags, Floats, Integers, integers
 
 _NOBODY = -1
 
@@ -25,8 +25,13 @@ class Matching(NamedTuple):
 
 def new_matching(size: int) -> Matching:
     return Matching(
-        np.zeros((size, size)),
-        *(np.zeros(size, kind) for kind in (np.int64, np.int64, float, float, np.int64, np.bool_)),
+        costs=np.zeros((size, size)),
+        columns=integers(size),
+        rows=integers(size),
+        prices=np.zeros(size),
+        distances=np.zeros(size),
+        reached_by=integers(size),
+        is_settled=np.zeros(size, np.bool_),
     )
 
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphplan.compiled import inlined
-from graphplan.model.arrays import Floats, Indices, Integers
+from graphplan.model.arrays import Floats, Indices, Integers, Whole, indices, integers
 
 ROOT = np.uint32(0)
 
@@ -46,10 +46,18 @@ class Basis(NamedTuple):
 
 def new_basis(nodes: int, edges: int) -> Basis:
     return Basis(
-        np.zeros(2, np.int64),
-        *(np.zeros(edges, kind) for kind in (np.uint32, np.uint32, np.int64)),
-        *(np.zeros(nodes, kind) for kind in (np.uint32, np.float64, np.int64, np.int64)),
-        *(np.zeros(nodes, np.uint32) for _ in range(4)),
+        size=integers(2),
+        tails=indices(edges),
+        heads=indices(edges),
+        lengths=integers(edges),
+        parents=indices(nodes),
+        flows=np.zeros(nodes),
+        rises=integers(nodes),
+        potentials=integers(nodes),
+        sizes=indices(nodes),
+        after=indices(nodes),
+        before=indices(nodes),
+        lasts=indices(nodes),
     )
 
 
@@ -83,7 +91,7 @@ def plant(basis: Basis) -> None:
 
 
 @inlined
-def add_leaf(basis: Basis, node: int, parent: int, length: int) -> None:
+def add_leaf(basis: Basis, node: Whole, parent: Whole, length: Whole) -> None:
     """Hang a new node with no supply from the tree."""
     basis.flows[node], basis.rises[node] = 0.0, length
     basis.potentials[node] = basis.potentials[parent] + length
@@ -117,11 +125,11 @@ def optimise(basis: Basis) -> bool:
     origin = basis.potentials[ROOT]
     for node in range(basis.size[0]):
         basis.potentials[node] -= origin
-    return pivots_left > 0
+    return bool(pivots_left > 0)
 
 
 @inlined
-def _pivot(basis: Basis, entering: np.uint32, excess: int) -> None:
+def _pivot(basis: Basis, entering: Whole, excess: Whole) -> None:
     """Send flow down the entering edge and round the tree, until an edge runs dry and leaves."""
     high, low = basis.tails[entering], basis.heads[entering]
     if basis.potentials[high] < basis.potentials[low]:
@@ -162,14 +170,14 @@ def _pivot(basis: Basis, entering: np.uint32, excess: int) -> None:
 
 
 @inlined
-def _send(basis: Basis, node: np.uint32, apex: np.uint32, upward: float) -> None:
+def _send(basis: Basis, node: Whole, apex: Whole, upward: float) -> None:
     while node != apex:
         basis.flows[node] += upward if basis.rises[node] > 0 else -upward
         node = basis.parents[node]
 
 
 @inlined
-def _resize(basis: Basis, node: int, apex: np.uint32, change: int) -> None:
+def _resize(basis: Basis, node: Whole, apex: Whole, change: Whole) -> None:
     ancestor = np.uint32(node)
     while ancestor != apex:
         basis.sizes[ancestor] += change
@@ -177,12 +185,12 @@ def _resize(basis: Basis, node: int, apex: np.uint32, change: int) -> None:
 
 
 @inlined
-def _link(basis: Basis, one: int, following: int) -> None:
+def _link(basis: Basis, one: Whole, following: Whole) -> None:
     basis.after[one], basis.before[following] = following, one
 
 
 @inlined
-def _move_ends(basis: Basis, node: int, old_end: int, new_end: int) -> None:
+def _move_ends(basis: Basis, node: Whole, old_end: Whole, new_end: Whole) -> None:
     """Give a new end to the runs, from this node's upwards, that had the old one."""
     ancestor = np.uint32(node)
     while basis.lasts[ancestor] == old_end:
@@ -193,7 +201,7 @@ def _move_ends(basis: Basis, node: int, old_end: int, new_end: int) -> None:
 
 
 @inlined
-def _detach(basis: Basis, top: int) -> None:
+def _detach(basis: Basis, top: Whole) -> None:
     """Take a subtree's run out of the ring."""
     previous, last = basis.before[top], basis.lasts[top]
     _link(basis, previous, basis.after[last])
@@ -201,7 +209,7 @@ def _detach(basis: Basis, top: int) -> None:
 
 
 @inlined
-def _attach(basis: Basis, top: int, parent: int) -> None:
+def _attach(basis: Basis, top: Whole, parent: Whole) -> None:
     """Put a subtree's run into the ring, as the parent's first child."""
     basis.parents[top] = parent
     _link(basis, basis.lasts[top], basis.after[parent])
@@ -210,7 +218,7 @@ def _attach(basis: Basis, top: int, parent: int) -> None:
 
 
 @inlined
-def _reroot(basis: Basis, top: int, old_top: int, flow: float, rise: int) -> None:
+def _reroot(basis: Basis, top: Whole, old_top: Whole, flow: float, rise: Whole) -> None:
     """Turn over the stem from `top` up to `old_top`, and give `top` its new edge's values.
 
     The new run is the old run of `top`, then each stem node's old run less that of the one below.
@@ -245,7 +253,7 @@ def _reroot(basis: Basis, top: int, old_top: int, flow: float, rise: int) -> Non
 
 
 @inlined
-def _shift_potentials(basis: Basis, top: int, shift: int) -> None:
+def _shift_potentials(basis: Basis, top: Whole, shift: Whole) -> None:
     """Only differences matter, so shift the subtree or the rest, whichever is smaller."""
     node, nodes = np.uint32(top), np.int64(basis.sizes[top])
     if 2 * nodes > basis.size[0]:

@@ -1,6 +1,7 @@
 """Sampling into a real database, resuming and verifying."""
 
 import json
+import shlex
 import sys
 
 import networkx as nx
@@ -41,7 +42,9 @@ def test_every_stored_plan_of_the_iowa_study_is_valid(db, proposal):
 
 def test_the_command_reports_its_run_and_echoes_the_bounds(db, cli):
     load_iowa(db)
-    outcome = cli(*["sample", "iowa", "--name", "e", "--start", "CD", "--steps", "10", "--max-cut-edges", "2x", "--json"])
+    outcome = cli(
+        *shlex.split("sample iowa --name e --start CD --steps 10 --max-cut-edges 2x --json")
+    )
     result = outcome.json()
     assert (result["plans"], result["steps"], result["status"]) == (11, 10, "complete")
     assert result["settings"]["max_cut_edges"] == 94
@@ -84,7 +87,7 @@ def test_ctrl_c_keeps_a_prefix_of_the_run_that_another_process_would_make(db):
         return db.store.read("MATCH (p:Plan {ensemble: 'e'}) RETURN count(p) AS n")[0]["n"] > 5
 
     command = "sample grid --name e --start rows --tolerance 20% --seed 5 --thin 1000 --steps"
-    code, _, stderr = interrupt_once(has_plans, *command.split(), 10**12)
+    code, _, stderr = interrupt_once(has_plans, *command.split(), 10**9)
     stopped = db.ensemble("e").info()
     assert (code, stopped["status"]) == (130, "stopped")
     assert "graphplan resume e" in stderr
@@ -98,7 +101,7 @@ def test_ctrl_c_keeps_a_prefix_of_the_run_that_another_process_would_make(db):
 def test_a_chain_with_no_move_stops_and_keeps_its_start(db, cli):
     load_grid(db, 1, 4, 2)
     outcome = cli(
-        *["sample", "grid", "--name", "e", "--start", "rows", "--proposal", "flip", "--tolerance", "1%", "--steps", "9"]
+        *shlex.split("sample grid --name e --start rows --proposal flip --tolerance 1% --steps 9")
     )
     assert outcome.exit_code == 1
     assert "no move exists" in outcome.stderr

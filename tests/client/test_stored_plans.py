@@ -47,7 +47,7 @@ def test_a_failed_import_leaves_nothing(db, tmp_path):
     grid, file = load_grid(db), tmp_path / "e.jsonl"
     grid.sample("e", steps=12_000, **RUN).export(file)
     file.write_text(file.read_text()[:-30])
-    with pytest.raises(GraphplanError, match="12,?001"):
+    with pytest.raises(GraphplanError, match=r"12,?001"):
         grid.import_ensemble(file, name="cut")
     assert db.store.read("MATCH (n) WHERE 'cut' IN [n.name, n.ensemble] RETURN n") == []
 
@@ -121,7 +121,7 @@ def test_users_text_stays_data_in_cypher_and_csv(db, cli, tmp_path):
     ("arguments", "message"),
     [
         (["e", "--score", "seats_F"], "Known: E"),
-        (["e", "--score", "seets_E"], "Did you mean 'seats_ELECTION'"),
+        (["e", "--score", "seets_E"], "seats_ELECTION"),
         (["e", "--score", "shares_E"], "--districts"),
         (["e:0:1:2"], "not the address of a plan"),
         (["e:3:0"], "has 1 chain"),

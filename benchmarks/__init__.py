@@ -1,0 +1,1 @@
+"""Timings beside the peers. docs/benchmarks.md has the method and the current figures."""

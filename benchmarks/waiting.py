@@ -1,0 +1,57 @@
+"""How long the short commands keep a user waiting, and how much disk an ensemble takes."""
+
+import os
+import statistics
+
+from benchmarks.bench import REPEATS, Bench, table
+from graphplan.client import server
+
+
+def run(bench: Bench) -> None:
+    row = table("Waiting for a command", "Command", "Seconds")
+
+    def median(title: str, *arguments: object) -> None:
+        runs = [[str(each).format(run=run) for each in arguments] for run in range(REPEATS)]
+        row(title, statistics.median(bench.command(*each)[0] for each in runs))
+
+    demo = ["demo", "--out", bench.scratch / "demo"]
+    no_kernels = os.environ | {"GRAPHPLAN_KERNELS": str(bench.scratch / "kernels")}
+    row("`demo`, the first time, compiling its kernels", bench.command(*demo, env=no_kernels)[0])
+    bench.command(*demo)
+    median("`demo` with a new seed", *demo, "--seed", "10{run}")
+    median("`demo` again with the same seed", *demo)
+    median("`--help`", "--help")
+    median("A small query", "query", "MATCH (u:Unit) RETURN count(u)")
+    median("`list`", "list")
+    median(
+        "`sample`, 1,000 Iowa steps",
+        "sample",
+        "iowa",
+        "--name=s{run}",
+        "--start=CD",
+        "--steps=1000",
+    )
+    median("`draw`", "draw", "iowa/CD", "--out", bench.scratch / "{run}.png")
+    server.stop()
+    row("`db start`", bench.command("db", "start")[0])
+
+    row = table(
+        "Bytes a plan, consecutive ReCom plans", "State", "Neo4j, with scores", "BEN", "XBEN"
+    )
+    for state, plans in {"Iowa": 200_000, "North Carolina": 50_000}.items():
+        bench.state(state)
+        before = stored_bytes()
+        ensemble, sizes = bench.sample(state, steps=plans - 1), []
+        for extension in ("ben", "xben"):
+            ensemble.export(file := bench.scratch / f"{state}.{extension}")
+            sizes.append(file.stat().st_size / plans)
+        row(state, (stored_bytes() - before) / plans, *sizes)
+
+
+def stored_bytes() -> int:
+    """Stopping the server puts all that it holds on the disk."""
+    server.stop()
+    files = (server.status().folder / "data" / "databases" / "neo4j").rglob("*")
+    size = sum(file.stat().st_size for file in files if file.is_file())
+    server.start()
+    return size
