@@ -28,6 +28,16 @@ class Caveat(NamedTuple):
     plan: str | None = None
     against: str | None = None
 
+    @property
+    def headline(self) -> str:
+        """The gist, for a reader who has not met R-hat."""
+        if self.kind != "convergence":
+            return self.text
+        return (
+            f"The sampling of {self.against} has not been shown to be long enough. A longer run "
+            "could give other results, by more than the stated margins of error."
+        )
+
 
 def plan_caveats(plan: Plan, ensemble: Ensemble) -> Iterator[Caveat]:
     """How a plan stands to the rules and the starts of an ensemble."""

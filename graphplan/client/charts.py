@@ -15,7 +15,7 @@ from graphplan.figures import maps, plots
 from graphplan.figures.canvas import percent
 from graphplan.model.errors import GraphplanError, count, some, unknown
 from graphplan.model.findings import PlotKind, PlotOptions
-from graphplan.report.wording import is_share, score_of, value_text
+from graphplan.report.wording import is_share, value_text
 from graphplan.scores.formulas import seats_votes
 
 Values = Mapping[str, Any]
@@ -136,8 +136,7 @@ def trace(plans: PlanSet, name: str, options: PlotOptions, **style: Any) -> Axes
         label = f"{run.ensemble}, chain" if len(records) > 1 else "Chain"
         chains[f"{label} {run.chain}"] = run.steps, values
     first = min(options.first_step(records[run.ensemble].chains[run.chain].steps) for run in runs)
-    score = score_of(name)
-    ax = plots.trace_plot(chains, label=score.title if score else name, warm_up=first, **style)
+    ax = plots.trace_plot(chains, label=Series(name, None).title, warm_up=first, **style)
     if is_share(name):
         ax.yaxis.set_major_formatter(percent)
     return ax

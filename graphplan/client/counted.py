@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.client.plans import PlanSet
-from graphplan.client.scoring import is_built_in
 from graphplan.model.arrays import Floats
 from graphplan.model.errors import GraphplanError
 from graphplan.model.findings import WarmUp
-from graphplan.scores.catalogue import describe
+from graphplan.report.wording import score_of
 from graphplan.store.ensembles import EnsembleRecord, read_record
 
 
@@ -24,7 +23,7 @@ class Series(NamedTuple):
 
     @property
     def title(self) -> str:
-        title = describe(self.score).title if is_built_in(self.score) else self.score
+        title = known.title if (known := score_of(self.score)) else self.score
         return title if self.rank is None else f"{title}, rank {self.rank}"
 
 

@@ -1,6 +1,7 @@
 """Looking for signs that chains have not run long enough."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from graphplan.inference.census import Census
+    from graphplan.transport.energy import Ground
 
 BEST = "no sign of non-convergence"
 NOT_CONVERGED = "not converged"
@@ -44,18 +46,24 @@ class Judged(NamedTuple):
 class Diagnosis:
     """The verdict rests on scores alone. Plans are read only if their counts are asked for."""
 
-    def __init__(self, ensemble: Ensemble, options: Thresholds) -> None:
+    def __init__(self, ensemble: Ensemble, options: Thresholds, *, distances: bool = False) -> None:
         self.ensemble, self.options, self.record = ensemble, options, ensemble.record
         self._plans = PlanSet(ensemble.geography, ensemble.name, self.record.runs)
         self._counted = past_warm_up(self._plans, options)
         self.judged: list[Judged] = []
         self.plans_judged = 0
+        self.ground: Ground | None = None
         self.reasons: list[str] = []
         """What stands between the ensemble and the best verdict."""
         if why := why_not_a_sample(self.record):
             self.verdict, self.reasons = NOT_A_SAMPLE, [why]
             return
         self.reasons = self._judge()
+        if distances and self.judged:
+            from graphplan.client.distances import same_ground
+
+            self.ground = same_ground(ensemble.db, [self._counted], {"warm_up": 0})
+            self.reasons += [self.ground.verdict] if self.ground.outcome != "same" else []
         self.verdict = NOT_CONVERGED if self.reasons else BEST
         if len(self.record.chains) == 1:
             self.verdict = NOT_CONVERGED if self.reasons else INCONCLUSIVE
@@ -81,15 +89,17 @@ class Diagnosis:
 
     @property
     def summary(self) -> str:
-        """The verdict and its grounds."""
-        grounds = self.reasons
+        return " ".join([f"{self.verdict.capitalize()}.", *self.grounds])
+
+    @property
+    def grounds(self) -> list[str]:
         if self.passed and self.worst and self.slowest:
-            grounds = [
+            return [
                 f"The {len(self.record.chains)} chains agree on every score (R-hat at most "
                 f"{self.worst.rhat:.3f}), and are worth at least {int(self.slowest.ess or 0):,} "
                 "independent plans."
             ]
-        return " ".join([f"{self.verdict.capitalize()}.", *grounds])
+        return self.reasons
 
     def _judge(self) -> list[str]:
         from graphplan.inference.mixing import FEWEST_DRAWS, mixing
@@ -182,6 +192,8 @@ class Diagnosis:
             notes.append("The chains differ in length, so longer ones are thinned to match.")
         if constant := [each.series.title for each in self.judged if each.rhat is None]:
             notes.append(f"These never vary, so they are no evidence: {some(constant)}.")
+        if self.ground and self.ground.outcome == "same":
+            notes.append(self.ground.verdict)
         return notes
 
     @cached_property
@@ -242,6 +254,7 @@ class Diagnosis:
             "distinct_districts": self.census.distinct_districts,
             "unmoved_units": self.unmoved_units,
             "attempts": self.attempts,
+            "same_ground": self.ground and asdict(self.ground),
             "scores": self.rows(),
         }
 
@@ -254,7 +267,8 @@ class Diagnosis:
 
 
 def diagnose(ensemble: Ensemble, given: Mapping[str, Any]) -> Diagnosis:
-    return Diagnosis(ensemble, DiagnoseOptions.parse(given))
+    options = DiagnoseOptions.parse(given)
+    return Diagnosis(ensemble, options, distances=options.distances)
 
 
 def short_verdict(ensemble: Ensemble) -> str:

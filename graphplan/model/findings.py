@@ -49,7 +49,8 @@ class Thresholds(WarmUp):
 
 
 class DiagnoseOptions(Thresholds):
-    pass
+    distances: bool = False
+    """Also test, by the distances between plans, whether the chains cover the same ground."""
 
 
 class CompareOptions(Thresholds):

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from functools import lru_cache
 
 from graphplan.model.declarations import Declarations
 from graphplan.model.errors import GraphplanError
@@ -23,10 +24,12 @@ _MEANINGS = {
     "{first}.",
     "mean_median": "The share for {first} in the middle district, less its average share over "
     "the districts. Positive favours {first}.",
+    "shares": "The share for {first} of the votes for {first} and {second}.",
     "majority_districts": "Districts in which {subject} is more than half.",
 }
 
 
+@lru_cache(maxsize=1_000)
 def score_of(name: str) -> Score | None:
     """None for a score of the user's own."""
     with suppress(GraphplanError):

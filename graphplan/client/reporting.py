@@ -1,0 +1,196 @@
+"""Gathering what the report shows."""
+
+import os
+from collections.abc import Mapping, Sequence
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphplan.client import charts
+from graphplan.client.comparing import Baseline, Comparison, marked_plans, sources, spread
+from graphplan.client.counted import Series
+from graphplan.client.diagnosing import Diagnosis
+from graphplan.client.distances import check_ending
+from graphplan.client.plans import PlanSet
+from graphplan.client.scoring import is_built_in, is_per_district, read_scores
+from graphplan.figures.basemap import Basemap
+from graphplan.figures.canvas import axes_or_new
+from graphplan.formats.output import new_file
+from graphplan.model.errors import GraphplanError
+from graphplan.model.findings import PlotOptions, ReportOptions
+from graphplan.model.parallel import Parallel
+from graphplan.report.page import image, render
+from graphplan.report.plan_space import plan_space, quick_count
+from graphplan.report.wording import score_of
+from graphplan.scores.catalogue import has_lengths
+
+if TYPE_CHECKING:
+    from graphplan.client.database import Database
+
+_MOST_MAPPED = 5_000
+_LONGEST_SETTINGS = 5_000
+_SMALL_FIGURE = (4.6, 3.3)
+
+
+def report(
+    db: "Database",
+    ensembles: Sequence[str | PlanSet],
+    out: str | os.PathLike[str],
+    given: Mapping[str, Any],
+) -> Path:
+    options = ReportOptions.parse(given)
+    check_ending(out, (".html", ".htm"))
+    with new_file(out, overwrite=options.overwrite) as draft:
+        baselines = [Baseline(each, options) for each in sources(db, ensembles)]
+        pooled = PlanSet.of([each.plans for each in baselines])
+        if len({each.districts for each in baselines}) > 1:
+            raise GraphplanError(
+                f"{pooled.name} differ in their numbers of districts. Report on them apart."
+            )
+        names = _score_names(baselines, options)
+        plans = marked_plans(pooled, options.plans)
+        comparison = Comparison(plans, baselines, {each.name: names for each in baselines})
+        draft.write_text(render(_contents(comparison, names, options)), encoding="utf-8")
+    return Path(out)
+
+
+def _score_names(baselines: Sequence[Baseline], options: ReportOptions) -> list[str]:
+    """Elections come first, then groups, since they are what readers came for."""
+    usual = [each.usual_scores for each in baselines]
+    names = [name for name in usual[0] if all(name in each for each in usual)]
+    names.remove("populations")
+    if has_lengths(baselines[0].geography):
+        names.insert(1, "mean_polsby_popper")
+
+    def topic(name: str) -> int:
+        kind = score.subject_kind if (score := score_of(name)) else None
+        return {"election": 0, "group": 1}.get(kind or "", 2)
+
+    return sorted(dict.fromkeys([*names, *options.scores]), key=topic)
+
+
+def _contents(comparison: Comparison, names: list[str], options: ReportOptions) -> dict[str, Any]:
+    baselines = comparison.baselines
+    geography = baselines[0].geography
+    diagnoses = {each.record.name: each for baseline in baselines for each in baseline.diagnoses}
+    whole_plan = [name for name in names if not is_per_district(name)]
+    with geography.db.reporter.progress("Drawing the report", None):
+        figures = [_figures(comparison, name) for name in names]
+        plan_maps = [(plan.name, image(plan.draw(), vector=False)) for plan in comparison.plans]
+        cut_maps = [
+            (each.name, len(shown), image(charts.cut_frequency(shown), vector=False))
+            for each in baselines
+            for shown in [each.plans.spaced(_MOST_MAPPED)]
+        ]
+    return {
+        "title": options.title or f"Districting plans for {geography.name}",
+        "date": date.today().isoformat(),
+        "version": version("graphplan"),
+        "options": options,
+        "geography": geography.info(),
+        "declared": geography.declarations,
+        "comparison": comparison,
+        "ranges": {
+            each.name: {
+                Series(name, None): spread(each.scores[name][~np.isnan(each.scores[name])])
+                for name in whole_plan
+            }
+            for each in baselines
+        },
+        "figures": figures,
+        "plan_maps": plan_maps,
+        "cut_maps": cut_maps,
+        "space": _plan_space(comparison, whole_plan, options),
+        "runs": [_run(each) for each in diagnoses.values()],
+        "command": _command(comparison, options),
+    }
+
+
+def _command(comparison: Comparison, options: ReportOptions) -> list[str]:
+    """The words of a command that writes this report again."""
+    words = ["graphplan", "report", *(each.name for each in comparison.baselines)]
+    settings = options.model_dump(
+        exclude_defaults=True, exclude={"overwrite", *Parallel.model_fields}
+    )
+    settings.pop("plans", None)
+    pairs = [("plan", plan.name) for plan in comparison.plans]
+    pairs += [("score", name) for name in settings.pop("scores", [])]
+    for name, value in [*pairs, *settings.items(), ("out", "report.html")]:
+        words += [f"--{name.replace('_', '-')}", str(value)]
+    return words
+
+
+def _figures(comparison: Comparison, name: str) -> dict[str, Any]:
+    """A score's histogram or box plot, and for vote shares the seats-votes curve too."""
+    geography, score = comparison.baselines[0].geography, score_of(name)
+    drawn = {each.name: each.scores[name] for each in comparison.baselines}
+    marked = {plan: values[name][0] for plan, values in comparison.values.items() if name in values}
+    found: dict[str, Any] = {"name": name, "title": Series(name, None).title, "curve": None}
+    found |= {"by_district": is_per_district(name), "image": None}
+    if all(np.isnan(it.reshape(len(it), -1)).any(axis=1).all() for it in drawn.values()):
+        return found
+    if not found["by_district"]:
+        ax = charts.histogram(name, drawn, marked, ax=axes_or_new(None, _SMALL_FIGURE))
+        return found | {"image": image(ax, vector=True)}
+    if score and score.stem == "shares":
+        ax = axes_or_new(None, (7.7, 4.4))
+        charts.seats_curve(geography, score.subjects[0], drawn, marked, ax=ax)
+        found["curve"] = image(ax, vector=True)
+    return found | {"image": image(charts.boxes(name, drawn, marked), vector=True)}
+
+
+def _run(diagnosis: Diagnosis) -> dict[str, Any]:
+    ensemble, worst = diagnosis.ensemble, diagnosis.worst
+    is_plain = worst is not None and worst.series.rank is None
+    traced = worst.series.score if worst and is_plain else "cut_edges"
+    settings, obstacle = None, None
+    try:
+        settings = ensemble.settings_text()
+    except GraphplanError as error:
+        obstacle = str(error)
+    ax = charts.trace(ensemble, traced, PlotOptions(warm_up=diagnosis.options.warm_up))
+    return {
+        "diagnosis": diagnosis,
+        "info": ensemble.info(),
+        "trace": image(ax, vector=False),
+        "settings": settings if settings and len(settings) <= _LONGEST_SETTINGS else None,
+        "obstacle": obstacle,
+    }
+
+
+def _plan_space(comparison: Comparison, names: list[str], options: ReportOptions) -> dict[str, Any]:
+    baselines = comparison.baselines
+    geography = baselines[0].geography
+    most = quick_count(len(geography.graph)) if options.embedded is None else options.embedded
+    if most == 0:
+        return {"data": None, "obstacle": "It was not asked for."}
+    sampled = [each.stored.spaced(max(1, most // len(baselines))) for each in baselines]
+    marked = [plan for plan in comparison.plans if plan.geography.name == geography.name]
+    parts: list[PlanSet] = [*sampled, *marked]
+    where = {"workers": options.workers, "scheduler": options.scheduler}
+    try:
+        embedding = geography.db.distances(*parts, weight=options.weight, **where).embed()
+    except GraphplanError as error:
+        return {"data": None, "obstacle": str(error)}
+    plans = PlanSet.of(parts)
+    scores = read_scores(plans, filter(is_built_in, names))
+    for name in (name for name in names if name not in scores):
+        known = [comparison.values[plan.name].get(name, [np.nan]) for plan in marked]
+        scores[name] = np.concatenate([read_scores(PlanSet.of(sampled), name)[name], *known])
+    data = plan_space(
+        Basemap(geography.graph, geography.shapes),
+        plans.assignments(),
+        embedding.coordinates,
+        names=plans.addresses(),
+        sources=[*(part.name for part in sampled for _ in range(len(part))), *[None] * len(marked)],
+        scores={name: (Series(name, None).title, scores[name].astype(float)) for name in names},
+    )
+    return {
+        "data": data,
+        "stress": embedding.stress,
+        "shown": sum(map(len, sampled)),
+        "of": sum(len(each.stored) for each in baselines),
+    }
