@@ -74,7 +74,11 @@ def storable(source: Source, column: str, ids: list[str], options: CountOptions)
     if source.first_row is not None:
         if not any(isinstance(cell, str) and _CODE.fullmatch(cell) for cell in cells):
             try:
-                return whole_if_all_are(read_numbers(source, column, ids, options))
+                numbers = read_numbers(source, column, ids, options)
+                # Precincts 1.1 and 1.10 are two, though the numbers are one.
+                filled = np.flatnonzero(~np.isnan(numbers))
+                if len({cells[row] for row in filled}) == len(np.unique(numbers[filled])):
+                    return whole_if_all_are(numbers)
             except values.UnitsError as error:
                 # Stored as text, 1,469 would later be read with no knowledge of the semicolons.
                 if isinstance(error, values.AmbiguousNumbersError) and source.semicolons:

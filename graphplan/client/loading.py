@@ -121,6 +121,7 @@ class _Draft:
         self.options, self.reporter = options, reporter
         with reporter.progress("Reading", None):
             self.source = open_source(given, layer=options.layer, crs=options.crs)
+        self.source.check_header()
         if not len(self.source.table):
             raise GraphplanError(f"{self.source.name} has no units.")
         self.graph: DualGraph

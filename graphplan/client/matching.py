@@ -62,6 +62,7 @@ def match_rows(
     """Find the file's id column, unless it is given, and each row's unit."""
     if column not in source.table:
         source = with_true_header(source, ids)
+    source.check_header()
     if column is None:
         column = source.about.get("id_column") or _id_column(source, ids, our_column)
     if column is not None:

@@ -12,13 +12,15 @@ from graphplan.dualgraph.findings import about_units
 from graphplan.dualgraph.overlay import SLIVER, aligned, dissolve_shapes, overlay
 from graphplan.dualgraph.projection import mend
 from graphplan.formats.source import Source
-from graphplan.model.arrays import Floats
+from graphplan.model.arrays import Flags, Floats
 from graphplan.model.errors import GraphplanError, count, some
 from graphplan.model.geography import Finding
 from graphplan.model.loading import ColumnOptions, PlanOptions
 from graphplan.model.plans import LabelledPlan
 
 _MOST_MISPLACED = 0.1
+_GRAZE = 0.01
+"""A shape with no more than this share of its area in another only lies beside it."""
 
 
 def plan_from_shapes(
@@ -32,7 +34,8 @@ def plan_from_shapes(
     districts = aligned(dissolve_shapes(mend(source.shapes)[0], codes), shapes, source.name)
     pieces = overlay(shapes.to_numpy(), districts)
     best = pieces.largest(len(graph))
-    if len(outside := np.flatnonzero(best < 0)):
+    covered = np.bincount(pieces.sources, pieces.areas, len(graph)) / shapes.area.to_numpy()
+    if len(outside := np.flatnonzero(covered <= _GRAZE)):
         raise GraphplanError(
             f"No district of {source.name} overlaps {values.naming(graph.ids, outside)}. Check "
             "that the file covers the whole geography, and that its coordinate system is right."
@@ -42,7 +45,6 @@ def plan_from_shapes(
             f"District {some(labels[d] for d in unused)} of {source.name} would get no unit. Use "
             "smaller units or, if the file covers more than the geography, pass --allow-extra."
         )
-    covered = np.bincount(pieces.sources, pieces.areas) / shapes.area.to_numpy()
     cure = "Unless the rest is water, check that the file covers the whole geography."
     fault = "Mostly outside every district"
     findings += about_units("warning", "uncovered", graph.ids, covered < 0.5, fault, cure)
@@ -76,60 +78,83 @@ def move_counts(
     theirs = aligned(source.shapes, shapes, source.name)
     pieces = overlay(theirs, shapes.to_numpy())
     inside = np.bincount(pieces.sources, pieces.areas, minlength=len(theirs))
-    # A shape that a sliver of the geography touches belongs to the next state or county.
-    beyond = inside <= 10 * SLIVER * shapely.area(theirs)
-    kept = ~beyond[pieces.sources]
+    inside = inside / np.maximum(shapely.area(theirs), 1e-300)
+    ours = _our_share(source.name, inside, counts, options, findings)
+    kept, weights = ours[pieces.sources] > 0, pieces.areas
     if options.move == "whole":
         kept &= pieces.targets == pieces.largest(len(theirs))[pieces.sources]
-        _refuse_coarse(source.name, counts, pieces.outside_largest(len(theirs)) * ~beyond)
-    weights = pieces.areas
-    if options.move == "population":
+        if fault := _too_much(counts, pieces.outside_largest(len(theirs)) * ours):
+            raise GraphplanError(
+                f"The shapes of {source.name} do not nest in the units: moving them whole would "
+                f"put {fault} in the wrong unit. Share them out with --move population."
+            )
+    elif options.move == "population":
         people = weights * (graph.population / shapes.area.to_numpy())[pieces.targets]
         # Where nobody lives, area decides, so that nothing is lost.
         weights = np.where(np.bincount(pieces.sources, people)[pieces.sources] > 0, people, weights)
-    if not kept.any():
-        raise GraphplanError(f"{source.name} does not overlap the geography. Check --crs.")
     index = pandas.MultiIndex.from_arrays(
         [pieces.sources[kept], pieces.targets[kept]], names=["source", "target"]
     )
     shares = maup.normalize(pandas.Series(weights[kept], index=index), level=0)
-    moved = maup.prorate(shares, pandas.DataFrame(counts), shares).reindex(range(len(graph)))
-
-    lost = {column: float(numbers[beyond].sum()) for column, numbers in counts.items()}
-    if losses := some(f"{amount:,.10g} of {column}" for column, amount in lost.items() if amount):
-        rows = np.flatnonzero(beyond) + 1
-        message = (
-            f"{count(len(rows), 'shape')} of {source.name} (row {some(rows)}) outside the "
-            f"geography: {losses} cannot be moved."
-        )
-        if not options.allow_extra:
-            raise GraphplanError(f"{message} To accept that loss, pass --allow-extra.")
-        findings.append(Finding("warning", "lost", message, []))
-    partly = ~beyond & (inside < 0.5 * shapely.area(theirs))
-    if partly.any():
-        message = (
-            f"{count(int(partly.sum()), 'shape')} of {source.name} (row "
-            f"{some(np.flatnonzero(partly) + 1)}) mostly outside the geography, yet counted in "
-            "full. Unless the rest is water, cut the file down to the geography first."
-        )
-        findings.append(Finding("warning", "partly-outside", message, []))
+    moved = maup.prorate(shares, pandas.DataFrame(counts).mul(ours, axis=0), shares)
+    moved = moved.reindex(range(len(graph)))
     totals = {
-        column: {"source": numbers.sum(), "moved": moved[column].sum(), "lost": lost[column]}
+        column: {
+            "source": float(numbers.sum()),
+            "moved": float(moved[column].sum()),
+            "lost": float(numbers @ (1 - ours)),
+        }
         for column, numbers in counts.items()
     }
-    return {column: moved[column].to_numpy(np.float64) for column in counts}, {
-        "totals": {c: {key: float(it) for key, it in each.items()} for c, each in totals.items()}
-    }
+    return {column: moved[column].to_numpy(np.float64) for column in counts}, {"totals": totals}
 
 
-def _refuse_coarse(name: str, counts: dict[str, Floats], astray: Floats) -> None:
+def _our_share(
+    name: str,
+    inside: Floats,
+    counts: dict[str, Floats],
+    options: ColumnOptions,
+    findings: list[Finding],
+) -> Floats:
+    """How much of each shape's count belongs to the geography, given how much of its area does.
+
+    In a file of the same ground, what sticks out is water, where nobody lives. In a file of more,
+    it is the next county.
+    """
+    ours = (inside > _GRAZE).astype(np.float64)
+    if options.allow_extra and options.move == "whole":
+        ours *= inside >= 0.5
+    elif options.allow_extra:
+        ours *= np.where(inside < 1 - _GRAZE, inside, 1)
+    if not ours.any():
+        raise GraphplanError(f"{name} does not overlap the geography. Check its --crs.")
+
+    def naming(which: Flags) -> str:
+        rows = np.flatnonzero(which) + 1
+        return f"{count(len(rows), 'shape')} of {name} (row {some(rows)})"
+
+    cure = "If the file covers more than the geography, pass --allow-extra."
+    lost = {column: numbers @ (1 - ours) for column, numbers in counts.items()}
+    if losses := some(f"{amount:,.10g} of {column}" for column, amount in lost.items() if amount):
+        message = f"Outside the geography, and not moved: {losses}, in {naming(ours < 1)}."
+        if not options.allow_extra:
+            raise GraphplanError(f"{message} {cure}")
+        findings.append(Finding("warning", "lost", message, []))
+    if (doubtful := (ours == 1) & (inside < 0.5)).any():
+        message = f"Mostly outside the geography: {naming(doubtful)}"
+        if fault := _too_much(counts, doubtful):
+            raise GraphplanError(f"{message}, with {fault}. {cure}")
+        message += f", counted in full as if the rest were water. {cure}"
+        findings.append(Finding("warning", "partly-outside", message, []))
+    return ours
+
+
+def _too_much(counts: dict[str, Floats], doubtful: Floats | Flags) -> str | None:
+    """``25% of 'VAP'``, if the doubtful shares of the shapes hold so much of any count."""
     for column, numbers in counts.items():
-        if numbers @ astray > _MOST_MISPLACED * numbers.sum():
-            raise GraphplanError(
-                f"The shapes of {name} do not nest in the units: moving them whole would put "
-                f"{numbers @ astray / numbers.sum():.0%} of {column!r} in the wrong unit. "
-                "Share them out with --move population."
-            )
+        if numbers @ doubtful > _MOST_MISPLACED * numbers.sum():
+            return f"{numbers @ doubtful / numbers.sum():.0%} of {column!r}"
+    return None
 
 
 def _our_shapes(geography: Geography, source: Source) -> Any:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
 
 from graphplan.client.matching import match_rows, read_pairs
 from graphplan.dualgraph import edges, projection, values
-from graphplan.dualgraph.bridges import choose_bridges
 from graphplan.dualgraph.findings import about_pairs
 from graphplan.formats.inputs import open_source
 from graphplan.formats.source import Links, Source
@@ -116,7 +116,7 @@ def edited(graph: DualGraph, path: Path, findings: list[Finding]) -> DualGraph:
 def bridged(
     graph: DualGraph, shapes: Any, groupings: Sequence[Integers], findings: list[Finding]
 ) -> DualGraph:
-    import shapely
+    from graphplan.dualgraph.bridges import choose_bridges
 
     pieces = graph.pieces()
     if not pieces.any():

@@ -159,9 +159,14 @@ def near_misses(borders: Borders, distance: float) -> tuple[Integers, Floats]:
     pairs = pairs[shapely.dwithin(*lines[pairs.T], distance)]
     one = shapely.intersection(lines[pairs[:, 0]], reach[pairs[:, 1]])
     other = shapely.intersection(lines[pairs[:, 1]], reach[pairs[:, 0]])
-    run = shapely.length(shapely.intersection(one, shapely.buffer(other, distance)))
-    gap = shapely.distance(one, other)
-    # Two corners that face each other are within reach for up to twice the distance, and two
-    # sides that meet in a wedge for longer, without being a border.
-    beside = run > np.where(gap > 0, 2.5, 10) * distance
-    return units[pairs[beside]], (run - 2 * (distance - gap))[beside]
+    gap, lengths = shapely.distance(one, other), np.zeros(len(pairs))
+    # A width past half a unit's own would reach all round it. Narrower ones find short borders.
+    widest = np.minimum(distance, borders.perimeters[units[pairs]].min(axis=1) / 8)
+    for width in (widest, widest / 4, widest / 16):
+        # Two corners that face each other are within reach for up to twice the width, and two
+        # sides that meet in a wedge for longer, without being a border.
+        needed = np.where(gap > 0, 2.5, 10) * width
+        at = np.flatnonzero((lengths == 0) & (gap <= width) & (shapely.length(one) > needed))
+        run = shapely.length(shapely.intersection(one[at], shapely.buffer(other[at], width[at])))
+        lengths[at] = np.where(run > needed[at], run - 2 * (width - gap)[at], 0)
+    return units[pairs[lengths > 0]], lengths[lengths > 0]

@@ -80,11 +80,16 @@ def about_plan(graph: DualGraph, name: str, plan: LabelledPlan) -> Iterator[Find
             " to start from it, allow at least that tolerance."
         )
     yield Finding("note", "plan", message, [])
-    if people.sum() > 0 and (empty := np.flatnonzero(people == 0).tolist()):
-        fault = f"Nobody lives in district {some(plan.labels[d] for d in empty)} of plan {name!r}"
-        cure = "If that label marks water or unassigned land, give those units a real district."
-        inside = np.isin(plan.assignment, empty)
-        yield from about_units("warning", "empty-district", graph.ids, inside, fault, cure)
+    words = np.array([not label.isdigit() for label in plan.labels])
+    doubts = {
+        "has no people": (people == 0) & people.any(),
+        "is not a number, as the others are": words & (words.mean() < 0.5),
+    }
+    for doubt, odd in doubts.items():
+        fault = f"In plan {name!r}, district {some(np.array(plan.labels)[odd])} {doubt}"
+        cure = "If the label is a slip, or marks water or unassigned land, give them a real one."
+        inside = odd[plan.assignment]
+        yield from about_units("warning", "odd-district", graph.ids, inside, fault, cure)
     if broken := graph.districts_in_pieces(plan.assignment):
         pieces = graph.pieces(plan.assignment)
         by_size = np.lexsort(np.stack([pieces, -np.bincount(pieces)[pieces], plan.assignment]))

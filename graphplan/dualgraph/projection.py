@@ -1,5 +1,6 @@
 """Choosing a projection in which areas and lengths are true metres, and mending shapes."""
 
+from functools import lru_cache
 from typing import Any
 
 import geopandas
@@ -76,15 +77,21 @@ def choose_projection(shapes: geopandas.GeoSeries, wanted: str | None) -> pyproj
 def transform(points: Floats, source: Any, target: Any) -> Floats:
     if target is None or source == target:
         return points
-    transformer = pyproj.Transformer.from_crs(source, target, always_xy=True)
-    return np.column_stack(transformer.transform(*points.T))
+    return np.column_stack(_transformer(source, target).transform(*points.T))
+
+
+@lru_cache(maxsize=8)
+def _transformer(source: Any, target: Any) -> pyproj.Transformer:
+    """Finding a transformation takes longer than applying it to a state."""
+    return pyproj.Transformer.from_crs(source, target, always_xy=True)
 
 
 def project(shapes: geopandas.GeoSeries, projection: Any) -> geopandas.GeoSeries:
     """The shapes in the projection, still valid though a vertex may have crossed a long edge."""
     if projection is None or shapes.crs == projection:
         return shapes
-    return mend(shapes.to_crs(projection))[0]
+    moved = shapely.transform(shapes.to_numpy(), lambda xy: transform(xy, shapes.crs, projection))
+    return mend(geopandas.GeoSeries(moved, crs=projection))[0]
 
 
 def mend(shapes: geopandas.GeoSeries) -> tuple[geopandas.GeoSeries, Flags]:

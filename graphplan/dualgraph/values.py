@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from numbers import Number
@@ -14,6 +15,7 @@ from graphplan.model.errors import GraphplanError, count, some, unknown
 from graphplan.model.plans import MOST_DISTRICTS, LabelledPlan
 
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_NO_DISTRICT = re.compile(r"#?n/?a|nan|null|none|-?inf(inity)?|#[a-z/0]+[!?]", re.IGNORECASE)
 _WHOLE = re.compile(r"0*(\d+?)(\.0*)?", re.ASCII)
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+", re.ASCII)
 _NUMBER = {
@@ -72,7 +74,7 @@ def text(cell: Any) -> str:
 
 def loose(key: str) -> str:
     """What is left of an id or label after a spreadsheet or a typist has been at it."""
-    key = key.strip()
+    key = unicodedata.normalize("NFKC", key).strip()
     return whole[1] if (whole := _WHOLE.fullmatch(key)) else key.casefold()
 
 
@@ -173,10 +175,16 @@ def refuse_negatives(numbers: Floats, column: str, ids: Sequence[str]) -> None:
 
 
 def read_labels(cells: Sequence[Any]) -> list[str]:
-    """Labels as text, without padding or a float's ``.0``."""
+    """Labels as text, without padding or a float's ``.0`` or exponent."""
     words = [text(cell) for cell in cells]
-    clean = {word: re.sub(r"^(\d+)\.0+$", r"\1", word.strip()) for word in set(words)}
+    clean = {word: _label(word.strip()) for word in set(words)}
     return [clean[word] for word in words]
+
+
+def _label(word: str) -> str:
+    if re.fullmatch(r"\d(\.\d+)?[eE]\+0*\d", word, re.ASCII):
+        return text(float(word))
+    return re.sub(r"^(\d+)\.0+$", r"\1", word)
 
 
 def read_categories(
@@ -204,8 +212,7 @@ def read_categories(
 
 def read_plan(cells: Sequence[Any], column: str, ids: Sequence[str]) -> LabelledPlan:
     """The plan in a column of district labels."""
-    missing = {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None"}
-    cells = [None if isinstance(cell, str) and cell in missing else cell for cell in cells]
+    cells = [None if _NO_DISTRICT.fullmatch(word) else word for word in read_labels(cells)]
     codes, labels = read_categories(cells, column, ids)
     if len(labels) > MOST_DISTRICTS:
         raise GraphplanError(

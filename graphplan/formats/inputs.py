@@ -58,20 +58,25 @@ def provenance(given: Any) -> dict[str, str | None]:
     if not isinstance(given, str | os.PathLike):
         return {"source": type(given).__name__, "sha256": None}
     path, digest = Path(given).expanduser(), hashlib.sha256()
-    parts = sorted(path.rglob("*")) if path.is_dir() else [path]
-    if path.suffix.lower() == ".shp":
-        spelt = str.upper if path.suffix.isupper() else str.lower
-        parts = [path.with_suffix(spelt(suffix)) for suffix in _SHAPEFILE]
-    for part in filter(Path.is_file, parts):
+    for part in filter(Path.is_file, _parts(path)):
         with part.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
     return {"source": path.name, "sha256": digest.hexdigest()}
+
+
+def _parts(path: Path) -> list[Path]:
+    if path.suffix.lower() == ".shp":
+        spelt = str.upper if path.suffix.isupper() else str.lower
+        return [path.with_suffix(spelt(suffix)) for suffix in _SHAPEFILE]
+    return sorted(path.rglob("*")) if path.is_dir() else [path]
 
 
 def _open_path(path: Path, layer: str | None) -> Source:
     name, place = path.name, str(path.absolute())
     if path.is_dir():
         return _open_layer(name, place, layer)
+    if absent := [part.name for part in _parts(path)[:3] if not part.exists()]:
+        raise GraphplanError(f"{name} is one part of a shapefile. Put {some(absent)} beside it.")
     if path.suffix.lower() != ".zip":
         with path.open("rb") as file:
             return _open_file(name, file, path.suffix.lower(), place, layer)
@@ -143,16 +148,18 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _districtr(name: str, document: dict[str, Any]) -> Source:
     """Districtr's JSON, with districts numbered as it shows them, or a bare id-to-district map."""
-    shown = {text(part["id"]): part.get("displayNumber") for part in document.get("parts", [])}
     rows = [
-        (unit, shown.get(text(district)) or district)
+        (unit, district)
         for unit, districts in document.get("assignment", document).items()
         for district in (districts or [None] if isinstance(districts, list) else [districts])
     ]
     if any(isinstance(district, dict | list) for _, district in rows):
         raise GraphplanError(f"{name} is not a graph, a Districtr plan or GeoJSON.")
-    # Districtr writes -1 for a unit that was never coloured in.
-    rows = [(unit, None if "parts" in document and at == -1 else at) for unit, at in rows]
+    parts = document.get("parts", [])
+    if parts and all("displayNumber" in part for part in parts):
+        # A unit that was never coloured in is in no listed part, and so comes out blank.
+        shown = {text(part["id"]): part["displayNumber"] for part in parts}
+        rows = [(unit, shown.get(text(district))) for unit, district in rows]
     key = document.get("idColumn", {}).get("key", "id")
     table = pandas.DataFrame(rows, columns=[key, "district"], dtype=object)
     return Source(name, table, about={"id_column": key})

@@ -1,6 +1,7 @@
 """What any file of units comes down to: rows, with shapes or edges if it has them."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -41,7 +42,14 @@ class Source:
     def __post_init__(self) -> None:
         refuse_many(self.name, len(self.table))
         self.table = self.table.reset_index(drop=True).rename(columns=str)
-        if len(twice := self.table.columns[self.table.columns.duplicated()]):
+        self._refuse_repeats(self.table.columns)
+
+    def check_header(self) -> None:
+        """Call this once the first row is known to be a header, and not data."""
+        self._refuse_repeats(filter(None, self.first_row or []))
+
+    def _refuse_repeats(self, names: Iterable[str]) -> None:
+        if twice := [name for name, times in Counter(names).items() if times > 1]:
             raise GraphplanError(f"{self.name} has two columns called {some(twice)}. Rename one.")
 
     def cells(self, column: str) -> list[Any]:

@@ -73,6 +73,7 @@ def test_a_faulty_plan_file_is_refused_naming_the_units(geography, tmp_path):
         whole.replace("01002", "1.9E+14"): "1.9E\\+14.*formatted as text",
         whole + ",7": "Row 5 .* more cells",
         lines("{0},{1},{1}", "id,a,b"): "--column",
+        lines("{0},{1},7", "id,district,district"): "two columns called district",
     }.items():
         with pytest.raises(GraphplanError, match=message):
             geography.add_plan(written(tmp_path / "plan.csv", text), name="p")
@@ -175,3 +176,18 @@ def test_a_comma_among_semicolons_is_not_guessed_at(geography, tmp_path):
         geography.add_columns(table)
     geography.add_columns(table, decimal=",")
     assert geography.cells("v") == [1.469, 1.469, 2.469, 2.469]
+
+
+def test_a_shape_that_straddles_the_boundary_gives_only_its_share(geography):
+    counties = layer([square(0, 0, 1, 2), square(1, 0, 4, 2)], v=[10, 80])
+    with pytest.raises(GraphplanError, match=r"Mostly outside.*row 2.*89% of 'v'"):
+        geography.add_columns(counties, columns="v", move="area")
+    report = geography.add_columns(counties, columns="v", move="area", allow_extra=True)
+    assert report["totals"] == {"v": {"source": 90, "moved": 30, "lost": 60}}
+    assert geography.cells("v") == [5, 10, 5, 10]
+
+
+def test_labels_that_are_one_number_stay_two(geography, tmp_path):
+    text = "id,precinct\n01003,1.1\n01001,1.10\n01010,1.1\n01002,2.5\n"
+    geography.add_columns(written(tmp_path / "precincts.csv", text))
+    assert geography.categories("precinct")[0].tolist() == [0, 1, 0, 2]

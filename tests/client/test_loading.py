@@ -187,6 +187,13 @@ def test_zipped_node_link_json_with_shapes_now_or_later(db, tmp_path):
         assert geography.shapes.area.tolist() == [10_000, 20_000, 20_000]
 
 
+def test_a_shapefile_needs_its_parts(tmp_path):
+    squares(2, 1).to_file(tmp_path / "units.shp")
+    (tmp_path / "units.dbf").unlink()
+    with pytest.raises(GraphplanError, match=r"Put units\.dbf beside it"):
+        check(tmp_path / "units.shp", USUAL)
+
+
 def test_several_layers_need_a_choice(tmp_path):
     squares(2, 1).to_file(tmp_path / "both.gpkg", layer="two")
     squares(3, 1).to_file(tmp_path / "both.gpkg", layer="three")

@@ -89,12 +89,14 @@ def test_north_carolina_2020_has_another_publishers_edges(db, shared_data):
     assert (report["districts"], report["deviation"]) == (14, pytest.approx(0.0059, abs=5e-5))
 
 
-def test_hawaii_once_bridged_has_a_contiguous_plan(db, shared_data):
+def test_hawaii_once_bridged_samples_from_its_enacted_plan(db, shared_data):
     file = "messy/HI_precincts.zip"
     assert check(shared_data / file, options(file)).info()["components"] == 7
     hawaii = db.load(shared_data / file, name="g", bridge_islands=True, **options(file))
     assert hawaii.graph.bridges.sum() == 6
-    assert not hawaii.graph.districts_in_pieces(hawaii.reference("CD").assignment)
+    plans = hawaii.sample("e", start="CD", steps=20, seed=1).assignments()
+    assert len(np.unique(plans, axis=0)) > 1
+    assert not any(hawaii.graph.districts_in_pieces(plan) for plan in plans)
 
 
 def test_connecticuts_faults_are_counted(shared_data):

@@ -103,7 +103,7 @@ def test_overlapping_neighbours_have_a_sensible_border():
     assert found(checked(layer([square(0, 0)] * 2)), "covered")[0]["units"] == ["a", "b"]
 
 
-@pytest.mark.parametrize("snap", [0.6, 2, 30])
+@pytest.mark.parametrize("snap", [0.6, 2, 30, 250, 2000])
 def test_slivers_are_named_and_a_snap_distance_joins_sides_but_not_corners(snap):
     frame = layer([square(x, y, 0.995, 0.995) for y in (0, 1) for x in (0, 1)])
     apart = checked(frame)
@@ -186,3 +186,10 @@ def test_likely_population_columns_are_listed_largest_first():
     frame = geopandas.GeoDataFrame(squares(2, 1, TOTPOP=[5, 6], WHITEPOP=[2, 2], ALAND=[9e5] * 2))
     (advice,) = found(check(frame, {}), "no-population")
     assert "TOTPOP (11), WHITEPOP (4), pop (2)." in advice["message"]
+
+
+def test_a_label_for_water_is_pointed_out():
+    frame = squares(3, 1, d=["1", "2", "ZZ"], pop=[1, 1, 0])
+    assert [each["units"] for each in found(checked(frame, plans="d"), "odd-district")] == [
+        ["c"]
+    ] * 2

@@ -62,5 +62,9 @@ def test_ids_join_loosely_only_where_that_is_unambiguous():
 def test_labels_sort_as_numbers_only_if_all_are():
     assert values.read_plan([10, "9", 2.0], "d", IDS).labels == ["2", "9", "10"]
     assert values.read_plan([10, "9", "A"], "d", IDS).labels == ["10", "9", "A"]
-    with pytest.raises(GraphplanError, match="differ only in case or leading zeros"):
-        values.read_plan(["1", "01"], "d", IDS)
+    assert values.read_plan(["1.0E+01", "2.0", " 2"], "d", IDS).labels == ["2", "10"]
+    for twin in ("01", "\uff11"):
+        with pytest.raises(GraphplanError, match="differ only in case or leading zeros"):
+            values.read_plan(["1", twin], "d", IDS)
+    with pytest.raises(GraphplanError, match=r"blank for 3 units \(b, c, d\)"):
+        values.read_plan(["1", "n/a", "#DIV/0!", np.inf], "d", IDS)
