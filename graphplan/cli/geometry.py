@@ -107,7 +107,8 @@ def nearest(
 ) -> None:
     """Find the plans nearest to a given one, exactly."""
     with connect() as db:
-        print_rows(db.nearest(plan, *among, **options).to_dict("records"), as_json)
+        found = db.nearest(plan, *among, **options)
+    print_rows(found.assign(**found.attrs).to_dict("records"), as_json)
 
 
 @commands.command()

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+_STRESS_OVER = {"smacof": "all pairs", "landmarks": "held-out pairs", "placed": "random pairs"}
 _HELD_OUT_PAIRS = 1_000
 _SHEPARD_PAIRS = 20_000
 _MOST_ANCHORS = 500
@@ -50,7 +51,7 @@ class Embedding:
     coordinates: Floats
     """A row ``(x, y)`` a plan, in the units of the distance."""
     stress: float
-    """Stress-1. For SMACOF it is over all pairs; otherwise, over held-out ones."""
+    """Stress-1. For SMACOF it is over all pairs; otherwise, over a random sample."""
     method: str
     """smacof, landmarks, or placed (in another embedding)."""
     anchors: Integers
@@ -87,7 +88,7 @@ class Embedding:
             "method": self.method,
             "landmarks": len(self.anchors) if self.method == "landmarks" else None,
             "stress": self.stress,
-            "stress_over": "all pairs" if self.method == "smacof" else "held-out pairs",
+            "stress_over": _STRESS_OVER[self.method],
         }
 
     def table(self) -> "DataFrame":
@@ -160,14 +161,14 @@ class Embedding:
     @cached_property
     def sampled_pairs(self) -> tuple[Floats, Floats]:
         """For random pairs, their exact distances and those on the map. Landmarks are held out."""
-        rows = np.arange(len(self))
-        if self.method == "landmarks":
-            rows = np.setdiff1d(rows, self.anchors)
-        pairs = rows[_some_pairs(len(rows), _HELD_OUT_PAIRS)]
         if self.matrix is not None:
             pairs = _some_pairs(len(self), _SHEPARD_PAIRS)
             exact = self.matrix[pairs[:, 0], pairs[:, 1]]
         else:
+            rows = np.delete(
+                np.arange(len(self)), self.anchors if self.method == "landmarks" else []
+            )
+            pairs = rows[_some_pairs(len(rows), _HELD_OUT_PAIRS)]
             metric = Metric(self.plans.geography, self.options)
             used, ends = np.unique(pairs, return_inverse=True)
             with measuring(metric) as measurer:

@@ -157,16 +157,17 @@ class Measurer:
 
     def _jobs(self, table: Floats, down: _Side, across: _Side, missing: int) -> Iterator[_Job]:
         widest, top = min(widest_tile(down.plans), widest_tile(across.plans)), 0
-        while top < len(down.firsts):
-            budget = self._budget(missing)
-            height = min(max(math.isqrt(budget), budget // len(across.firsts)), widest)
+        while missing > 0 and top < len(down.firsts):
+            # Tiles are square, so that districts recur in them, unless rows have little to solve.
+            budget, rows_left = self._budget(missing), len(down.firsts) - top
+            height = min(max(math.isqrt(budget), budget * rows_left // missing), widest)
             rows = down.firsts[top : top + height]
             wanted = np.isnan(table[np.ix_(rows, across.firsts)])
             if down is across:
                 wanted &= rows[:, None] < across.firsts
-            waiting = np.flatnonzero(wanted.any(axis=0))
+            waiting, busy = np.flatnonzero(wanted.any(axis=0)), int(wanted.any(axis=1).sum())
             while len(waiting):
-                width = min(max(1, self._budget(missing) // len(rows)), widest)
+                width = min(max(1, self._budget(missing) // busy), widest)
                 columns, waiting = waiting[:width], waiting[width:]
                 block = wanted[:, columns]
                 is_used = block.any(axis=1)

@@ -32,7 +32,10 @@ class Found(NamedTuple):
 def nearest(
     db: Database, plan: str | PlanSet, among: Sequence[str | PlanSet], options: Mapping[str, Any]
 ) -> "DataFrame":
-    """A row a plan, nearest first. The plan is not its own neighbour, though a repeat of it is."""
+    """A row a plan, nearest first. The plan is not its own neighbour, though a repeat of it is.
+
+    The table's `attrs` say how many plans were `searched`, and how many of them `solved`.
+    """
     chosen = NearestOptions.parse(options)
     target = db.plan(plan) if isinstance(plan, str) else plan
     if len(target) != 1:
@@ -51,7 +54,9 @@ def nearest(
     table = plans.keys()
     table.insert(0, "plan", plans.addresses())
     table = table.iloc[order].reset_index(drop=True)
-    return table.assign(distance=found.distances, solved=found.solved, searched=len(candidates))
+    table["distance"] = found.distances
+    table.attrs = {"solved": found.solved, "searched": len(candidates)}
+    return table
 
 
 def search(measurer: Measurer, target: Loaded, candidates: PlanSet, count: int) -> Found:

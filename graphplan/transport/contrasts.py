@@ -79,7 +79,8 @@ def _variation(shared: Floats, sizes: Floats) -> float:
     bits, total = 0.0, 0.0
     for a in range(len(shared)):
         for b in range(len(shared)):
-            if (both := shared[a, b]) > 0:
+            both = shared[a, b]
+            if both > 0:
                 bits += both * np.log2(sizes[0, a] / both * (sizes[1, b] / both))
                 total += both
     return bits / total
