@@ -4,6 +4,7 @@ Every command passes through `locate`, so what only a start needs is imported la
 """
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
@@ -15,6 +16,7 @@ from graphplan.model.reporter import Reporter
 from graphplan.server.home import LOOPBACK, Home, Launch
 
 _LOGGING = Reporter()
+_URI = re.compile(r"(bolt|neo4j)(\+s|\+ssc)?://[][\w.:%-]+/?(\?policy=[\w-]+)?")
 
 
 @dataclass(frozen=True)
@@ -115,11 +117,14 @@ def _named_server() -> Address | None:
         )
     try:
         parts = urlsplit(uri)
-        usable = bool(parts.hostname) and parts.port != 0
+        usable = bool(parts.hostname and parts.hostname.encode("idna")) and parts.port != 0
     except ValueError:
         usable = False
-    if not usable:
-        raise GraphplanError("NEO4J_URI is not an address. Write it as neo4j://HOST:7687.")
+    if not (usable and _URI.fullmatch(uri)):
+        raise GraphplanError(
+            "NEO4J_URI is not an address. Write it as neo4j://HOST:7687 or, for TLS, "
+            "neo4j+s://HOST:7687, with nothing after the port."
+        )
     return Address(
         uri,
         os.environ.get("NEO4J_USERNAME") or "neo4j",

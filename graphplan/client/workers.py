@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from queue import Queue
 from typing import Any, Generic, TypeVar
 
@@ -45,34 +46,20 @@ class Workers:
         _Flow(iter(jobs), work, take, self.count).run()
 
 
-class _Cluster(Workers):
-    task_seconds = 2.0
-
-    def __init__(self, client: Any, count: int | None) -> None:
-        super().__init__(count or sum(client.nthreads().values()) or 1)
-        self._client = client
-
-    def call(self, task: Callable[..., Result], *arguments: Any) -> Result:
-        result: Result = self._client.submit(task, *arguments, pure=False).result()
-        return result
-
-
 @contextmanager
 def workers_for(options: Parallel) -> Iterator[Workers]:
     if options.scheduler is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         yield Workers(options.workers or cores or 1)
-    elif not isinstance(options.scheduler, str):
-        yield _Cluster(options.scheduler, options.workers)
-    else:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise GraphplanError(
-                'A scheduler needs Dask. Install graphplan with it: pip install ".[cluster]".'
-            ) from None
-        with Client(options.scheduler, timeout=10, set_as_default=False) as client:
-            yield _Cluster(client, options.workers)
+        return
+    if find_spec("distributed") is None:
+        raise GraphplanError(
+            'A scheduler needs Dask. Install graphplan with it: pip install ".[cluster]".'
+        )
+    from graphplan.client.cluster import cluster_for
+
+    with cluster_for(options.scheduler, options.workers) as cluster:
+        yield cluster
 
 
 class _Flow(Generic[Job, Result]):

@@ -52,10 +52,11 @@ class Claim:
                 n.claim_until = timestamp() + 1000 * $lease""",
             name=self.name,
             token=self.token,
-            host=socket.gethostname(),
+            host=_place(),
             pid=os.getpid(),
             lease=LEASE_SECONDS,
         )
+        _unconfirmed[self.token] = threading.get_ident()
 
     def check(self, transaction: Transaction) -> None:
         """Renew the lease and hold it until the transaction ends, or fail if it was lost."""
@@ -73,11 +74,18 @@ class Claim:
             )
 
 
+def _place() -> str:
+    """Where a process id means something. A shared machine may hide other users' processes."""
+    return f"{psutil.Process().username()}@{socket.gethostname()}"
+
+
 def is_alive(writer: Row | None) -> bool:
     """Whether a lease, as `WRITER` returns it, still has a holder."""
     if writer is None or writer["token"] in _abandoned:
         return False
-    if writer["host"] != socket.gethostname():
+    if _unconfirmed.get(writer["token"]) == threading.get_ident():
+        return False
+    if writer["host"] != _place():
         return True
     try:
         return bool(psutil.Process(writer["pid"]).status() != psutil.STATUS_ZOMBIE)
@@ -88,10 +96,14 @@ def is_alive(writer: Row | None) -> bool:
 _abandoned: set[str] = set()
 """This process's claims that could not be given back, because the server was out of reach."""
 
+_unconfirmed: dict[str, int] = {}
+"""The thread that is taking each claim. If it meets one again, the commit's reply was lost."""
+
 
 @contextmanager
 def kept_alive(store: Store, claim: Claim) -> Iterator[Claim]:
     """Renew a claim that has been taken, and give it back at the end."""
+    _unconfirmed.pop(claim.token, None)
     ended = threading.Event()
 
     def renew() -> None:

@@ -1,5 +1,7 @@
 """The connection to Neo4j, which turns the driver's failures into errors a user can act on."""
 
+import logging
+import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -14,6 +16,18 @@ Row = dict[str, Any]
 Transaction = neo4j.ManagedTransaction
 Result = TypeVar("Result")
 
+# With no handler at all, Python would print the driver's warnings of each retry.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+ANSWER_SECONDS = 10
+"""How long a port that has accepted the connection may stay silent."""
+
+_OUT_OF_REACH = (
+    exceptions.ServiceUnavailable,
+    exceptions.SessionExpired,
+    exceptions.ConnectionAcquisitionTimeoutError,
+)
+
 
 class Store:
     """Runs Cypher on one database. Threads can share it."""
@@ -25,11 +39,17 @@ class Store:
                 address.uri,
                 auth=(address.username, address.password),
                 connection_timeout=5,
-                max_transaction_retry_time=5,
+                connection_acquisition_timeout=ANSWER_SECONDS,
+                initial_retry_delay=0.1,
+                max_transaction_retry_time=3,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )
-            self._driver.verify_connectivity()
+            try:
+                self._driver.verify_connectivity()
+            except BaseException:
+                self.close()
+                raise
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
 
     def close(self) -> None:
@@ -66,18 +86,41 @@ class Store:
             yield
         except exceptions.AuthError:
             raise GraphplanError(
-                f"Neo4j at {uri} refused the password of {self.address.username!r}. "
-                "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+                f"Neo4j at {uri} refused the password of {self.address.username!r}. With NEO4J_URI "
+                "set, check NEO4J_USERNAME and NEO4J_PASSWORD. For the embedded server, delete the "
+                "password file that `graphplan db status` names: the data is kept."
             ) from None
         except exceptions.ConfigurationError as error:
             raise GraphplanError(f"NEO4J_URI cannot be used: {error}") from None
-        except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
+        except exceptions.IncompleteCommit as error:
             raise GraphplanError(
-                f"Cannot reach Neo4j at {uri}. What was stored is kept. Check the server "
-                "(`graphplan db status`) and NEO4J_URI, then try again."
+                f"The connection to Neo4j at {uri} broke during a write, which is stored whole or "
+                "not at all. Check the server (`graphplan db status`), then resume or try again."
+            ) from error
+        except _OUT_OF_REACH as error:
+            raise GraphplanError(f"Cannot reach Neo4j at {uri}. {_cure(error)}") from error
+        except (exceptions.DatabaseError, exceptions.DatabaseUnavailable) as error:
+            raise GraphplanError(
+                f"Neo4j at {uri} has failed: {str(error.message).rstrip('.')}. What was stored is "
+                "kept. Check that its disk has room, restart it (`graphplan db stop` for the "
+                "embedded server), then resume or try again."
             ) from error
         except exceptions.Neo4jError as error:
             raise GraphplanError(f"Neo4j says: {error.message}") from error
+
+
+def _cure(error: BaseException | None) -> str:
+    while error is not None:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return (
+                f"Its certificate is not trusted: {error.verify_message}. Name a file of the "
+                "authority's certificate in SSL_CERT_FILE."
+            )
+        error = error.__cause__
+    return (
+        "What was stored is kept. Check the server (`graphplan db status`), and the scheme, host "
+        "and Bolt port in NEO4J_URI, then try again."
+    )
 
 
 def rows(transaction: Transaction, query: str, /, **parameters: Any) -> list[Row]:

@@ -1,26 +1,41 @@
-"""The database's format: set up on first use, and checked on every other."""
+"""The database's format: set up on first use, and checked or migrated on every other."""
 
+from collections.abc import Sequence
 from importlib.resources import files
 
 from graphplan.model.errors import GraphplanError
 from graphplan.store.connection import Store
 
-FORMAT_VERSION = 1
+MIGRATIONS: list[Sequence[str]] = []
+"""The statements that turn format 1 into 2, then 2 into 3, and so on.
+
+Each commits by itself, so it can work in batches. It must be safe to run again: a migration that
+is cut short starts over, and two clients may both begin one.
+"""
+
+
+def format_version() -> int:
+    return len(MIGRATIONS) + 1
 
 
 def prepare(store: Store) -> None:
     """Make the database ready for this release, or refuse one that a later release wrote."""
     found = store.read("MATCH (f:GraphplanFormat) RETURN f.version AS version")
     if not found:
-        _run_script(store, "schema.cypher")
-    elif found[0]["version"] > FORMAT_VERSION:
+        script = files("graphplan_cypher").joinpath("schema.cypher").read_text(encoding="utf-8")
+        for statement in filter(str.strip, script.split(";\n")):
+            store.write(statement)
+        return
+    stored = found[0]["version"]
+    if stored > format_version():
         raise GraphplanError(
-            f"This database has format {found[0]['version']}, and this graphplan reads formats up "
-            f"to {FORMAT_VERSION}. Upgrade graphplan. Nothing was changed."
+            f"This database has format {stored}, and this graphplan reads formats up "
+            f"to {format_version()}. Upgrade graphplan. Nothing was changed."
         )
-
-
-def _run_script(store: Store, name: str) -> None:
-    script = files("graphplan_cypher").joinpath(name).read_text(encoding="utf-8")
-    for statement in filter(str.strip, script.split(";\n")):
-        store.write(statement)
+    for version in range(stored, format_version()):
+        for statement in MIGRATIONS[version - 1]:
+            with store.session() as session:
+                session.run(statement).consume()
+        store.write(
+            "MATCH (f:GraphplanFormat {version: $old}) SET f.version = $old + 1", old=version
+        )
