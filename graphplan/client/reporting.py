@@ -24,7 +24,7 @@ from graphplan.model.findings import PlotOptions, ReportOptions
 from graphplan.model.parallel import Parallel
 from graphplan.report.page import image, render
 from graphplan.report.plan_space import plan_space, quick_count
-from graphplan.report.wording import score_of
+from graphplan.report.wording import score_of, topic
 from graphplan.scores.catalogue import has_lengths
 
 if TYPE_CHECKING:
@@ -58,17 +58,11 @@ def report(
 
 
 def _score_names(baselines: Sequence[Baseline], options: ReportOptions) -> list[str]:
-    """Elections come first, then groups, since they are what readers came for."""
     usual = [each.usual_scores for each in baselines]
     names = [name for name in usual[0] if all(name in each for each in usual)]
     names.remove("populations")
     if has_lengths(baselines[0].geography):
         names.insert(1, "mean_polsby_popper")
-
-    def topic(name: str) -> int:
-        kind = score.subject_kind if (score := score_of(name)) else None
-        return {"election": 0, "group": 1}.get(kind or "", 2)
-
     return sorted(dict.fromkeys([*names, *options.scores]), key=topic)
 
 

@@ -44,5 +44,10 @@ def render(contents: Mapping[str, Any]) -> str:
         "word": shlex.quote,
         "number": lambda number: f"{number:,.0f}",
     }
-    helpers = {"method": method, "meaning": wording.meaning, "score_of": wording.score_of}
+    helpers = {
+        "method": method,
+        "meaning": wording.meaning,
+        "score_of": wording.score_of,
+        "in_brief": wording.in_brief,
+    }
     return environment.get_template("report.html").render({**helpers, **contents})

@@ -1,17 +1,25 @@
 """Numbers and scores in plain words, for the terminal and the report alike."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 from graphplan.model.declarations import Declarations
-from graphplan.model.errors import GraphplanError
+from graphplan.model.errors import GraphplanError, count, some
 from graphplan.scores.catalogue import Score, describe
 
 _SHARES = {
     *("population_deviation", "population_range", "shares", "group_shares", "core_retention"),
     *("efficiency_gap", "mean_median", "partisan_bias", "partisan_gini", "disproportionality"),
 }
+_TOPICS = (
+    "election results",
+    "groups’ shares",
+    "the districts’ shapes, boundaries and populations",
+    "the analyst’s own scores",
+)
 _MEANINGS = {
     "cut_edges": "How many pairs of neighbouring units the district lines separate. Fewer means "
     "more compact districts.",
@@ -40,6 +48,39 @@ def score_of(name: str) -> Score | None:
 def is_share(name: str) -> bool:
     score = score_of(name)
     return score is not None and score.stem.removeprefix("average_") in _SHARES
+
+
+def topic(name: str) -> int:
+    """A score's place in `_TOPICS`. Elections and groups come first: readers came for them."""
+    score = score_of(name)
+    if score and score.subject_kind in ("election", "group"):
+        return 0 if score.subject_kind == "election" else 1
+    return 2 if score else 3
+
+
+def in_brief(standings: Iterable[Any]) -> str:
+    """A sentence a topic, on one plan's standings against one sample."""
+    known = [each for each in standings if each.placing]
+    sentences = []
+    for number, subject in enumerate(_TOPICS):
+        here = [each for each in known if topic(each.series.score) == number]
+        whole = [each for each in here if each.series.rank is None]
+        found: dict[str, list[str]] = {}
+        for each in sorted(whole, key=lambda each: each.conclusion, reverse=True):
+            found.setdefault(each.conclusion, []).append(f"“{each.series.title}”")
+        typical = len(found.pop("typical", []))
+        parts = [f"{conclusion} for {some(titles, 4)}" for conclusion, titles in found.items()]
+        if typical:
+            parts.append(f"typical on {typical} of {count(len(whole), 'measure')}")
+        if parts:
+            sentences.append(f"On {subject}, it is {'; '.join(parts)}.")
+        ranked = [each.conclusion for each in here if each.series.rank]
+        if unusual := sum(conclusion.startswith("unusual") for conclusion in ranked):
+            sentences.append(
+                f"District by district, it is unusual in {unusual} of "
+                f"{count(len(ranked), 'comparison')}."
+            )
+    return " ".join(sentences)
 
 
 def meaning(name: str, declared: Declarations) -> str:
