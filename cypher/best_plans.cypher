@@ -19,7 +19,7 @@ WITH collect(c) AS chains, coalesce($filter, $score) AS bounded
 CALL (chains, bounded) {
   UNWIND [c IN chains | c.number] AS chain
   MATCH (p:Plan {ensemble: $ensemble, chain: chain})
-  USING INDEX p:Plan(ensemble, chain, step)
+  USING INDEX SEEK p:Plan(ensemble, chain, step)
   WHERE p.step >= CASE WHEN $from_step < 1 THEN 1 ELSE $from_step END
   WITH p[$score] AS value, p[bounded] AS bound
   // Null, and so neither true nor false, where a missing score leaves it open.
@@ -30,7 +30,7 @@ CALL (chains, bounded) {
 CALL (chains, bounded) {
   UNWIND [c IN chains | c.number] AS chain
   MATCH (p:Plan {ensemble: $ensemble, chain: chain})
-  USING INDEX p:Plan(ensemble, chain, step)
+  USING INDEX SEEK p:Plan(ensemble, chain, step)
   WHERE p.step >= CASE WHEN $from_step < 1 THEN 1 ELSE $from_step END
   WITH chain, p.step AS step, p[$score] AS value, p[bounded] AS bound
   WHERE value IS NOT NULL AND ($at_least IS NULL OR bound >= $at_least)

@@ -11,7 +11,7 @@ MATCH (g:Graphplan:Geography {name: $geography})
 WITH g, split(g.checked_out, ':') AS address
 OPTIONAL MATCH (g)-[:HAS_PLAN]->(r) WHERE g.name + '/' + r.name = g.checked_out
 OPTIONAL MATCH (c:Chain {ensemble: address[0], number: toInteger(address[1])})
-USING INDEX c:Chain(ensemble, number)
+USING INDEX SEEK c:Chain(ensemble, number)
 WITH g, coalesce(r.labels, c.labels) AS labels
 MATCH (g)-[:HAS_UNIT]->(u) WHERE labels[u.district] = toString($district)
 CALL (u) {

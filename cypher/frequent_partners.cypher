@@ -9,14 +9,14 @@
 // $from_step (integer = 1): The first step to count. Step 0 never counts.
 
 MATCH (e:Graphplan:Ensemble {name: $ensemble})-[:ON]->(g) WHERE e.hidden IS NULL
-MATCH (u:Unit {geography: g.name, id: $unit}) USING INDEX u:Unit(geography, id)
+MATCH (u:Unit {geography: g.name, id: $unit}) USING INDEX SEEK u:Unit(geography, id)
 // A chain's steps are evenly spaced, so its ends and its count place every plan. Plan i of the
 // sample is the middle one of the i-th equal stretch of all the chains, laid end to end.
 CALL (e) {
   MATCH (e)-[:HAS_CHAIN]->(c)
   WITH c.number AS chain
   MATCH (p:Plan {ensemble: $ensemble, chain: chain})
-  USING INDEX p:Plan(ensemble, chain, step)
+  USING INDEX SEEK p:Plan(ensemble, chain, step)
   WHERE p.step >= CASE WHEN $from_step < 1 THEN 1 ELSE $from_step END
   WITH chain, min(p.step) AS first, max(p.step) AS last, count(*) AS plans ORDER BY chain
   WITH collect({chain: chain, first: first, last: last, plans: plans}) AS runs, sum(plans) AS total
@@ -28,7 +28,7 @@ CALL (e) {
   UNWIND [i IN range(0, used - 1) | (2 * i + 1) * total / (2 * used) - before] AS at
   WITH run.chain AS chain, run.first + at * thin AS step WHERE 0 <= at < run.plans
   MATCH (p:Plan {ensemble: $ensemble, chain: chain, step: step})
-  USING INDEX p:Plan(ensemble, chain, step)
+  USING INDEX SEEK p:Plan(ensemble, chain, step)
   RETURN collect(p.assignment) AS assignments
 }
 WITH g, u.index AS i, assignments WHERE size(assignments) > 0

@@ -14,7 +14,7 @@ CALL (e) {
   MATCH (e)-[:HAS_CHAIN]->(c)
   WITH c.number AS chain
   MATCH (p:Plan {ensemble: $ensemble, chain: chain})
-  USING INDEX p:Plan(ensemble, chain, step)
+  USING INDEX SEEK p:Plan(ensemble, chain, step)
   WHERE p.step >= CASE WHEN $from_step < 1 THEN 1 ELSE $from_step END
   WITH chain, min(p.step) AS first, max(p.step) AS last, count(*) AS plans ORDER BY chain
   WITH collect({chain: chain, first: first, last: last, plans: plans}) AS runs, sum(plans) AS total
@@ -26,7 +26,7 @@ CALL (e) {
   UNWIND [i IN range(0, used - 1) | (2 * i + 1) * total / (2 * used) - before] AS at
   WITH run.chain AS chain, run.first + at * thin AS step WHERE 0 <= at < run.plans
   MATCH (p:Plan {ensemble: $ensemble, chain: chain, step: step})
-  USING INDEX p:Plan(ensemble, chain, step)
+  USING INDEX SEEK p:Plan(ensemble, chain, step)
   RETURN collect(p.assignment) AS assignments
 }
 WITH g, assignments WHERE size(assignments) > 0

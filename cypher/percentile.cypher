@@ -19,18 +19,19 @@ CALL (g) {
   MATCH (home:Graphplan:Ensemble {name: address[0]})-[:ON]->(g) WHERE $score IN home.scores
   MATCH (q:Plan {ensemble: address[0], step: toInteger(address[-1]),
     chain: CASE size(address) WHEN 3 THEN toInteger(address[1]) ELSE 0 END})
-  USING INDEX q:Plan(ensemble, chain, step)
+  USING INDEX SEEK q:Plan(ensemble, chain, step)
   RETURN q[$score] AS value
 }
 MATCH (e)-[:HAS_CHAIN]->(c) WHERE value IS :: INTEGER | FLOAT
-WITH value, c.number AS chain
+// Scores that differ only by rounding are tied, as in `graphplan compare`.
+WITH value, c.number AS chain, 1e-12 * CASE WHEN abs(value) > 1 THEN abs(value) ELSE 1 END AS slack
 MATCH (p:Plan {ensemble: $ensemble, chain: chain})
-USING INDEX p:Plan(ensemble, chain, step)
+USING INDEX SEEK p:Plan(ensemble, chain, step)
 WHERE p.step >= CASE WHEN $from_step < 1 THEN 1 ELSE $from_step END
-WITH value, p[$score] AS other
+WITH value, slack, p[$score] AS other
 WITH value, count(other) AS plans, count(*) - count(other) AS missing,
-  count(CASE WHEN other < value THEN 1 END) AS below,
-  count(CASE WHEN other = value THEN 1 END) AS tied
+  count(CASE WHEN value - other > slack THEN 1 END) AS below,
+  count(CASE WHEN abs(other - value) <= slack THEN 1 END) AS tied
 WITH *, value IS NOT NULL AND plans > 0 AS known
 RETURN $plan AS plan, $score AS score, value,
   CASE WHEN known THEN 100 * (below + tied / 2.0) / plans END AS percentile,

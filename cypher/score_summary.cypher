@@ -11,7 +11,7 @@ MATCH (e:Graphplan:Ensemble {name: $ensemble})-[:HAS_CHAIN]->(c)
 WHERE e.hidden IS NULL AND $score IN e.scores
 WITH c.number AS chain
 MATCH (p:Plan {ensemble: $ensemble, chain: chain})
-USING INDEX p:Plan(ensemble, chain, step)
+USING INDEX SEEK p:Plan(ensemble, chain, step)
 WHERE p.step >= CASE WHEN $from_step < 1 THEN 1 ELSE $from_step END
 WITH $score AS score, p[$score] AS value
 RETURN score, count(value) AS plans, count(*) - count(value) AS missing, avg(value) AS mean,

@@ -11,7 +11,7 @@ MATCH (e:Graphplan:Ensemble {name: $ensemble})-[:HAS_CHAIN]->(c)
 WITH e, c.number AS chain, 'seats_' + $election AS score
 WHERE e.hidden IS NULL AND score IN e.scores
 MATCH (p:Plan {ensemble: $ensemble, chain: chain})
-USING INDEX p:Plan(ensemble, chain, step)
+USING INDEX SEEK p:Plan(ensemble, chain, step)
 WHERE p.step >= CASE WHEN $from_step < 1 THEN 1 ELSE $from_step END
 WITH p[score] AS seats, count(*) AS plans
 WITH collect({seats: seats, plans: plans}) AS bars,

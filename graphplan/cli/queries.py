@@ -1,11 +1,11 @@
 """Commands that ask questions in Cypher."""
 
-import csv
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import typer
@@ -52,25 +52,22 @@ def query(
     if show:
         return print_json(found.cypher) if as_json else print(found.cypher.rstrip())
     values = found.typed(_pairs(param))
-    with new_file(out, overwrite=overwrite) if out else nullcontext() as draft, connect() as db:
-        columns, rows = query_table(db, found, values, write=write)
+    with ExitStack() as stack:
+        # A file that exists is refused before the query runs, as the query may write.
+        draft = stack.enter_context(new_file(out, overwrite=overwrite)) if out else None
+        columns, rows = query_table(stack.enter_context(connect()), found, values, write=write)
         # Dates become ISO 8601 text, and NaN a missing value.
         encoded = json.dumps(rows, default=lambda moment: moment.isoformat())
         rows = json.loads(encoded, parse_constant=lambda _: None)
-        if draft:
-            from graphplan.formats.tables import write_csv
+        if not (out or as_csv):
+            return print_rows([dict(zip(columns, row, strict=True)) for row in rows], as_json)
+        from graphplan.formats.tables import write_csv
 
-            write_csv(draft, _csv_rows(columns, rows))
-    if out:
-        return print_record({"file": str(out), "rows": len(rows)}, as_json)
-    if as_csv:
-        from graphplan.formats.tables import as_data
-
-        return csv.writer(sys.stdout, lineterminator="\n").writerows(
-            [as_data(cell) if isinstance(cell, str) else cell for cell in row]
-            for row in _csv_rows(columns, rows)
-        )
-    return print_rows([dict(zip(columns, row, strict=True)) for row in rows], as_json)
+        draft = draft or Path(stack.enter_context(TemporaryDirectory())) / "rows.csv"
+        write_csv(draft, _csv_rows(columns, rows))
+        if not out:
+            return print(draft.read_text(encoding="utf-8"), end="")
+    return print_record({"file": str(out), "rows": len(rows)}, as_json)
 
 
 @commands.command()

@@ -89,7 +89,8 @@ def _check_names(db: "Database", query: Query, values: Mapping[str, Any]) -> Non
     for geography in set(places.values()):
         for unit in given("unit"):
             if not queries.has_unit(store, geography, unit):
-                raise unknown("unit with the id", unit, db.geography(geography).graph.ids, most=8)
+                ids = db.geography(geography).graph.ids
+                raise unknown("unit with the id", unit, ids, most=8)
         for label in given("district"):
             _check_district(db, geography, label)
     scores = given("score") + [f"seats_{election}" for election in given("election")]
@@ -111,6 +112,8 @@ def _ensemble(db: "Database", name: str, from_step: int | None) -> EnsembleRecor
     if record.status != "complete":
         stored = count(sum(chain.plans for chain in record.chains), "plan")
         db.reporter.notice(f"{name!r} is not complete ({record.status}). It has {stored} so far.")
+    if from_step is not None and record.provenance.get("purpose") == "search":
+        db.reporter.notice(f"{name!r} is a search, so its plans do not show what is typical.")
     return record
 
 
@@ -178,10 +181,8 @@ def store_plan_scores(plan: "Plan", names: Sequence[str]) -> None:
 
 def _refuse_half_stored(db: "Database", query: Query, values: Mapping[str, Any]) -> None:
     """`avg` skips absent values, so an interrupted scoring would pass for a whole one."""
-    if "Plan" not in query.cypher and "HAS_PLAN" not in query.cypher:
-        return
-    if ".scores" in query.cypher:  # It minds the ensemble's list itself.
-        return
+    if not re.search("Plan|HAS_PLAN", query.cypher) or ".scores" in query.cypher:
+        return  # It reads no plans, or minds the ensemble's list of scores itself.
 
     def is_named(word: str) -> bool:
         pattern = rf"[.`'\"]{re.escape(word)}(?!\w)"

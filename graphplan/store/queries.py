@@ -86,7 +86,7 @@ def half_stored_scores(store: Store) -> dict[str, list[str]]:
             MATCH (e)-[:HAS_CHAIN]->(c)
             CALL (c) {
                 MATCH (p:Plan {ensemble: c.ensemble, chain: c.number})
-                USING INDEX p:Plan(ensemble, chain, step) WHERE p.step >= 0
+                USING INDEX SEEK p:Plan(ensemble, chain, step) WHERE p.step >= 0
                 RETURN p ORDER BY p.ensemble, p.chain, p.step LIMIT 1
             }
             UNWIND keys(p) AS key WITH e, key WHERE NOT key IN e.scores + $keys

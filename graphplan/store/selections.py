@@ -31,7 +31,7 @@ def judge(store: Store, run: Run, chosen: Filter) -> list[tuple[int, bool | None
         "MATCH (p:Reference {geography: $gp_geography, name: $gp_name})"
         if run.is_reference
         else "MATCH (p:Plan {ensemble: $gp_ensemble, chain: $gp_chain, step: $gp_steps[gp_at]}) "
-        "USING INDEX p:Plan(ensemble, chain, step)"
+        "USING INDEX SEEK p:Plan(ensemble, chain, step)"
     )
     geography, _, name = run.ensemble.partition("/")
     ours = {"geography": geography, "name": name, **run._asdict(), "steps": list(run.steps)}
