@@ -165,16 +165,16 @@ class Embedding:
             pairs = _some_pairs(len(self), _SHEPARD_PAIRS)
             exact = self.matrix[pairs[:, 0], pairs[:, 1]]
         else:
-            rows = np.delete(
-                np.arange(len(self)), self.anchors if self.method == "landmarks" else []
-            )
+            rows = np.arange(len(self))
+            if self.method == "landmarks":
+                rows = np.delete(rows, self.anchors)
             pairs = rows[_some_pairs(len(rows), _HELD_OUT_PAIRS)]
             metric = Metric(self.plans.geography, self.options)
             used, ends = np.unique(pairs, return_inverse=True)
             with measuring(metric) as measurer:
                 exact = measurer.pairs(metric.load(self.plans.take(used)), ends.reshape(-1, 2))
-        ends = self.coordinates[pairs]
-        return exact, np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
+        points = self.coordinates[pairs]
+        return exact, np.linalg.norm(points[:, 0] - points[:, 1], axis=1)
 
     def _colours(self, colour: str | ArrayLike, rows: Integers) -> ArrayLike:
         if not isinstance(colour, str):

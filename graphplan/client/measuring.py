@@ -19,6 +19,7 @@ from graphplan.transport.identity import KEY, Keys
 LONG_JOB_SECONDS = 900
 _LONGEST_TILE_SECONDS = 4.0
 _SHORTEST_TILE_SECONDS = 0.03
+_TRIAL_SECONDS = 0.1
 _ROWS_AT_ONCE = 256
 
 
@@ -126,9 +127,15 @@ class Measurer:
         """Time a few pairs of these plans, and say so if this many would take long."""
         if self._has_warned or pairs * self._pace < LONG_JOB_SECONDS / 30:
             return
-        trial = np.random.default_rng(0).integers(len(like.keys), size=(8, 2))
-        rows, ends = np.unique(trial, return_inverse=True)
-        self._solve(self.solver, like.take(rows), ends.reshape(-1, 2))
+        random = np.random.default_rng(0)
+        plans = like.assignments[random.permutation(len(like.keys))[: widest_tile(like)]]
+        for size in (8, 64, 512, 4096):  # A short trial would time little but its own start.
+            trial = random.integers(len(plans), size=(size, 2))
+            rows, ends = np.unique(trial, return_inverse=True)
+            took = self.workers.call(solve, self.solver, plans[rows], ends.reshape(-1, 2))[1]
+            self._pace = took / size
+            if took > _TRIAL_SECONDS:
+                break
         seconds = pairs * self._pace / self.workers.count
         if seconds >= LONG_JOB_SECONDS:
             self._has_warned = True

@@ -90,7 +90,7 @@ def mean_within(distances: Floats, rows: Integers) -> float:
 
 def sums_to(distances: Floats, rows: Integers) -> Floats:
     """Each plan's total distance to the given ones, without a copy of their part of the matrix."""
-    return distances @ np.bincount(rows, minlength=len(distances)).astype(float)
+    return np.asarray(distances @ np.bincount(rows, minlength=len(distances)).astype(float))
 
 
 def _memory(distances: Floats, chains: Sequence[Integers]) -> int:
