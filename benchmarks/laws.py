@@ -18,6 +18,10 @@ def mean_and_error(values: np.ndarray) -> str:
     return f"{means.mean():.3f} ± {means.std(ddof=1) / 20**0.5:.3f}"
 
 
+def percentiles(values: np.ndarray) -> str:
+    return ", ".join(f"{value:g}" for value in np.percentile(values, [5, 50, 95]))
+
+
 def run(bench: Bench) -> None:
     seven_by_seven(bench)
     iowa(bench)
@@ -67,7 +71,7 @@ def north_carolina(bench: Bench) -> None:
         row(
             name,
             *(
-                f"{mean_and_error(values)} ({', '.join(f'{q:g}' for q in np.percentile(values, [5, 50, 95]))})"
+                f"{mean_and_error(values)} ({percentiles(values)})"
                 for values in (theirs[name], mine[name].to_numpy())
             ),
         )

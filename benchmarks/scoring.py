@@ -1,4 +1,4 @@
-"""Scoring consecutive North Carolina ReCom plans against gerrytools, and asking about the scores."""
+"""Scoring consecutive North Carolina ReCom plans against gerrytools, and asking about them."""
 
 from gerrytools import scoring
 

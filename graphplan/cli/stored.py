@@ -68,7 +68,7 @@ def export(
         elif numbered:
             db.plan(name).export(file, overwrite=overwrite, numbered=True)
         else:
-            db.get(name).export(file, overwrite=overwrite)
+            db.export(name, file, overwrite=overwrite)
     print_record({"file": str(file)}, as_json)
 
 

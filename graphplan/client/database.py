@@ -2,6 +2,7 @@
 
 import builtins
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from graphplan.client.server import locate
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from graphplan.client.explaining import Explanation
     from graphplan.client.geography import Geography
     from graphplan.client.plans import Plan, PlanSet
+    from graphplan.client.questions import Clusters
+    from graphplan.transport.ground import Ground
 
 Place = str | os.PathLike[str]
 
@@ -101,11 +104,17 @@ class Database:
 
         return open_selection(self, name)
 
-    def get(self, name: str) -> "Geography | PlanSet":
+    def get(self, name: str) -> "Geography | PlanSet | Embedding":
         """Whatever has this name or address."""
-        if not is_plan_address(name) and catalogue.kind_of(self.store, name) == "Geography":
+        kind = None if is_plan_address(name) else catalogue.kind_of(self.store, name)
+        if kind == "Geography":
             return self.geography(name)
-        return self.plans(name)
+        return self.embedding(name) if kind == "Embedding" else self.plans(name)
+
+    def export(self, name: str, path: Place, *, overwrite: bool = False) -> None:
+        """Write whatever has this name or address, in the format of the path's extension."""
+        stored: Any = self.get(name)
+        (stored.export if hasattr(stored, "export") else stored.save)(path, overwrite=overwrite)
 
     def list(self) -> builtins.list[dict[str, Any]]:
         """A summary of each geography, ensemble and selection, oldest first."""
@@ -155,13 +164,39 @@ class Database:
 
         return explain(self, one, other, options)
 
+    def spread(self, *among: "str | PlanSet", **options: Any) -> "DataFrame":
+        """For each ensemble, how far apart its plans lie, and its most typical plan."""
+        from graphplan.client.questions import spread
+
+        return spread(self, among, options)
+
+    def outliers(
+        self, *plans: "str | Plan", against: "str | PlanSet", **options: Any
+    ) -> "DataFrame":
+        """Each plan's mean distance to an ensemble, as a percentile of its own plans'."""
+        from graphplan.client.questions import outliers
+
+        return outliers(self, plans, against, options)
+
+    def same_ground(self, *among: "str | PlanSet", **options: Any) -> "Ground":
+        """Test whether ensembles, or the chains of one, are drawn from one distribution."""
+        from graphplan.client.questions import same_ground
+
+        return same_ground(self, among, options)
+
+    def clusters(self, *among: "str | PlanSet", **options: Any) -> "Clusters":
+        """Groups of similar plans, with a representative plan for each."""
+        from graphplan.client.questions import clusters
+
+        return clusters(self, among, options)
+
     def compare(self, *plans: "str | Plan", against: Any, **options: Any) -> "Comparison":
         """Where plans' scores fall among those of one or more ensembles."""
         from graphplan.client.comparing import compare
 
         return compare(self, plans, against, options)
 
-    def report(self, *ensembles: "str | PlanSet", out: Place, **options: Any) -> Any:
+    def report(self, *ensembles: "str | PlanSet", out: Place, **options: Any) -> Path:
         """Write one self-contained HTML file on how plans compare with the ensembles."""
         from graphplan.client.reporting import report
 
