@@ -1,9 +1,10 @@
 """Running tasks on a Dask cluster. Workers get and return values only, never a connection."""
 
 import pickle
+import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import Any, cast
@@ -35,12 +36,23 @@ def cluster_for(scheduler: Any, count: int | None) -> Iterator[Workers]:
 
 
 def _connected(address: str) -> Any:
+    outcome: Future[Any] = Future()
+
+    def connect() -> None:
+        try:
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            outcome.set_result(client)
+        except Exception as error:
+            outcome.set_exception(error)
+
+    # Dask's own timeout does not cover a port that accepts and then says nothing.
+    threading.Thread(target=connect, daemon=True).start()
     try:
-        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        return outcome.result(timeout=CONNECT_SECONDS + 1)
+    except Exception as error:
         raise GraphplanError(
-            f"Cannot reach a Dask scheduler at {address!r} ({error}). Check that it is running, "
-            "and write its address as tcp://HOST:8786."
+            f"Cannot reach a Dask scheduler at {address!r} ({str(error) or 'no answer'}). Check "
+            "that it is running, and write its address as tcp://HOST:8786."
         ) from None
 
 

@@ -26,6 +26,7 @@ _OUT_OF_REACH = (
     exceptions.ServiceUnavailable,
     exceptions.SessionExpired,
     exceptions.ConnectionAcquisitionTimeoutError,
+    exceptions.UnsupportedServerProduct,
 )
 
 
@@ -90,8 +91,6 @@ class Store:
                 "set, check NEO4J_USERNAME and NEO4J_PASSWORD. For the embedded server, delete the "
                 "password file that `graphplan db status` names: the data is kept."
             ) from None
-        except exceptions.ConfigurationError as error:
-            raise GraphplanError(f"NEO4J_URI cannot be used: {error}") from None
         except exceptions.IncompleteCommit as error:
             raise GraphplanError(
                 f"The connection to Neo4j at {uri} broke during a write, which is stored whole or "
@@ -99,6 +98,8 @@ class Store:
             ) from error
         except _OUT_OF_REACH as error:
             raise GraphplanError(f"Cannot reach Neo4j at {uri}. {_cure(error)}") from error
+        except exceptions.ConfigurationError as error:
+            raise GraphplanError(f"NEO4J_URI cannot be used: {error}") from None
         except (exceptions.DatabaseError, exceptions.DatabaseUnavailable) as error:
             raise GraphplanError(
                 f"Neo4j at {uri} has failed: {str(error.message).rstrip('.')}. What was stored is "
@@ -118,8 +119,8 @@ def _cure(error: BaseException | None) -> str:
             )
         error = error.__cause__
     return (
-        "What was stored is kept. Check the server (`graphplan db status`), and the scheme, host "
-        "and Bolt port in NEO4J_URI, then try again."
+        "What was stored is kept. Check the server (`graphplan db status`), the scheme, host and "
+        "Bolt port in NEO4J_URI, and any TLS certificate, then try again."
     )
 
 

@@ -1,0 +1,245 @@
+"""Kills, dropped connections and a full disk, on a server of this module's own.
+
+Starts are slow, so each fault strikes a load, a run, an import and a distance job all at once.
+"""
+
+import re
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from select import select
+from urllib.parse import urlsplit
+
+import numpy as np
+import psutil
+import pytest
+
+import graphplan
+from graphplan.client import server
+from graphplan.client.database import Database
+from graphplan.model.errors import GraphplanError
+from graphplan.model.reporter import Reporter
+from graphplan.store.claims import ClaimedError
+from graphplan.store.connection import Store
+from tests.service.jobs import JOBS, RUN, start_paused
+from tests.service.towns import RULES, contents, digests, load_town, node_count
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_disk(tmp_path_factory):
+    """The server's home. It is a disk of its own, or else None, where mounting is not allowed."""
+    home, is_mounted = tmp_path_factory.mktemp("faults"), False
+    with suppress(OSError, subprocess.CalledProcessError):
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400m", "tmpfs", home], check=True)
+        is_mounted = True
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("NEO4J_URI", raising=False)
+        patch.setenv("GRAPHPLAN_HOME", str(home))
+        # These servers die before Java's slower compiler could pay for itself.
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+        yield home if is_mounted else None
+        server.stop()
+    if is_mounted:
+        subprocess.run(["umount", home], check=True)
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    """The jobs' input file, and what each job gives when nothing goes wrong."""
+    file = tmp_path_factory.mktemp("plans") / "plans.ben"
+    with graphplan.connect() as db:
+        town = load_town(db)
+        town.sample("source", **RUN).export(file)
+        results = {name: job.run(db, file) for name, job in JOBS.items()}
+        for name in ("loaded", "sampled", "imported", "source", "town"):
+            db.delete(name)
+    return file, results
+
+
+@pytest.fixture
+def scene():
+    """Set the scene for the jobs, and afterwards check that deleting leaves not one node."""
+    with graphplan.connect() as db:
+        load_town(db).sample("source", **RUN)
+    yield
+    with graphplan.connect() as db:
+        for entry in reversed(db.list()):
+            db.delete(entry["name"])
+        assert node_count(db) == 1
+
+
+def assert_all_recover(undisturbed):
+    file, results = undisturbed
+    with graphplan.connect() as db:
+        assert {entry["name"] for entry in db.list()} == {"town", "source", "sampled"}
+        sampled = db.ensemble("sampled")
+        assert sampled.info()["status"] in ("stopped", "failed")
+        assert 0 < sampled.verify().plans < len(db.ensemble("source"))
+        assert digests(sampled.resume()) == results["sampling"]
+        for name in ("load", "import", "distances"):
+            assert JOBS[name].run(db, file) == results[name]
+
+
+def errors_after(fault, file):
+    """Let each job get partway, cause a fault, let them go on, and return their messages."""
+    go_on = threading.Event()
+    with ThreadPoolExecutor(len(JOBS)) as pool:
+        try:
+            running = start_paused(pool, file, go_on)
+            fault()
+        finally:
+            go_on.set()
+    errors = [job.exception() for job in running]
+    assert all(isinstance(error, GraphplanError) for error in errors), errors
+    return list(map(str, errors))
+
+
+def test_a_killed_client(undisturbed, scene):
+    file, _ = undisturbed
+    command = [sys.executable, "-m", "tests.service.jobs", file]
+    with subprocess.Popen(command, cwd=CHECKOUT, stdout=subprocess.PIPE, text=True) as client:
+        try:
+            assert client.stdout.readline() == "paused\n"
+            with graphplan.connect() as db:
+                sampled = db.ensemble("sampled")
+                assert sampled.info()["status"] == "running"
+                for second_writer in (sampled.resume, lambda: db.delete("sampled")):
+                    with pytest.raises(ClaimedError, match=f"process {client.pid} "):
+                        second_writer()
+                with pytest.raises(GraphplanError, match="taken"):
+                    load_town(db, "loaded")
+                prefix = sampled.assignments()
+                assert np.array_equal(prefix, db.ensemble("source").assignments()[: len(prefix)])
+        finally:
+            client.kill()
+    assert_all_recover(undisturbed)
+
+
+def test_a_killed_server(undisturbed, scene):
+    file, _ = undisturbed
+    for message in errors_after(psutil.Process(server.status().pid).kill, file):
+        assert re.search("Neo4j at .* try again", message)
+    assert_all_recover(undisturbed)
+
+
+def test_a_full_disk(small_disk, scene):
+    if small_disk is None:
+        pytest.skip("Mounting a small tmpfs takes root on Linux.")
+    ballast = small_disk / "ballast"
+
+    def fill():
+        with ballast.open("wb", buffering=0) as filling, suppress(OSError):
+            while filling.write(bytes(2**20)):
+                pass
+
+    go_on = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            (sampling,) = start_paused(pool, None, go_on, ["sampling"])
+            fill()
+        finally:
+            go_on.set()
+    ballast.unlink()
+    with pytest.raises(GraphplanError, match=r"disk has room.*graphplan db stop"):
+        sampling.result()
+    server.stop()
+    with graphplan.connect() as db:
+        assert contents(db.ensemble("sampled").resume()) == contents(db.ensemble("source"))
+
+
+class Relay:
+    """Passes Bolt on to the tests' server, but drops the connection at one COMMIT."""
+
+    COMMIT = b"\x00\x02\xb0\x12\x00\x00"
+
+    def __init__(self, address):
+        self.target = ("127.0.0.1", urlsplit(address.uri).port)
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.address = replace(address, uri=f"bolt://127.0.0.1:{self.listener.getsockname()[1]}")
+        self.writes_left, self.lands = 0, False
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def close(self):
+        self.listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                client = self.listener.accept()[0]
+                threading.Thread(target=self._serve, args=[client], daemon=True).start()
+
+    def _serve(self, client):
+        with client, socket.create_connection(self.target) as neo4j, suppress(OSError):
+            for end in (client, neo4j):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            is_write = False
+            while data := (sender := select([client, neo4j], [], [])[0][0]).recv(2**16):
+                is_write |= sender is client and bool(re.search(b"SET |CREATE ", data))
+                if sender is client and data == self.COMMIT:
+                    self.writes_left -= is_write
+                    if is_write and self.writes_left == 0:
+                        if self.lands:
+                            neo4j.sendall(data)
+                            neo4j.recv(2**16)
+                        return
+                    is_write = False
+                (neo4j if sender is client else client).sendall(data)
+
+
+@pytest.mark.parametrize("lands", [True, False], ids=["reply lost", "commit lost"])
+def test_a_connection_dropped_at_each_commit_in_turn(scene, lands):
+    options, failures = RULES | {"steps": 20, "chains": 2}, 0
+    with (
+        closing(Relay(server.locate(Reporter()))) as relay,
+        Database(Store(relay.address), Reporter()) as db,
+    ):
+        town = db.geography("town")
+        relay.lands, relay.writes_left = lands, 0
+        wanted = contents(town.sample("whole", **options))
+        commits = -relay.writes_left
+        for commit in range(1, commits + 1):
+            relay.writes_left, name = commit, f"run {commit}"
+            try:
+                town.sample(name, **options)
+            except GraphplanError as error:
+                failures += "broke during a write" in str(error)
+                if name in [entry["name"] for entry in db.list()]:
+                    db.ensemble(name).resume()
+                else:
+                    town.sample(name, **options)
+            assert contents(db.ensemble(name)) == wanted
+            db.delete(name)
+    assert failures >= 8
+
+
+def test_a_wrong_password(scene, bare_cli, monkeypatch, caplog):
+    address, password_file = server.locate(Reporter()), server.status().password_file
+    caplog.set_level("DEBUG")
+    try:
+        password_file.write_text("not-the-password")
+        refused = bare_cli("list")
+    finally:
+        password_file.write_text(address.password)
+    assert "delete the password file" in refused.stderr
+    monkeypatch.setenv("NEO4J_URI", address.uri)
+    monkeypatch.setenv("NEO4J_PASSWORD", "not-the-password")
+    named = bare_cli("resume", "source")
+    assert "NEO4J_PASSWORD" in named.stderr
+    monkeypatch.setenv("NEO4J_PASSWORD", address.password)
+    shown = bare_cli("resume", "source", "--json")
+    assert shown.json()["status"] == "complete"
+
+    with graphplan.connect() as db:
+        stored = db.store.read("MATCH (n:Graphplan|Chain) RETURN properties(n)")
+    logs = [log.read_text(errors="replace") for log in password_file.parent.rglob("*.log")]
+    processes = psutil.Process(server.status().pid).cmdline()
+    seen = repr([refused, named, shown, caplog.text, stored, logs, processes, address])
+    assert address.password not in seen
+    assert "not-the-password" not in seen
