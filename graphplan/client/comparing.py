@@ -61,6 +61,10 @@ class Standing:
         return "typical" if is_inside else "too close to call"
 
     @property
+    def is_unusual(self) -> bool:
+        return self.conclusion.startswith("unusually")
+
+    @property
     def position(self) -> str:
         """Such as ``higher than 97.0% of the 900 plans and equal to 1.0%``."""
         if self.placing is None:

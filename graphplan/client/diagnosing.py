@@ -11,7 +11,7 @@ from graphplan.client.counted import Series, each_series, past_warm_up, why_not_
 from graphplan.client.display import html_table
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.plans import PlanSet
-from graphplan.client.scoring import is_per_district, read_scores
+from graphplan.client.scoring import Scores, is_per_district, read_scores
 from graphplan.model.errors import count, some
 from graphplan.model.findings import DiagnoseOptions, Thresholds
 from graphplan.scores.catalogue import describe, headline_names
@@ -52,6 +52,7 @@ class Diagnosis:
         self._counted = past_warm_up(self._plans, options)
         self.judged: list[Judged] = []
         self.plans_judged = 0
+        self._scores: Scores = {}
         self.ground: Ground | None = None
         self.reasons: list[str] = []
         """What stands between the ensemble and the best verdict."""
@@ -117,7 +118,8 @@ class Diagnosis:
         self.plans_judged = len(spaced)
         names = dict.fromkeys([*headline_names(geography.declarations), *self.record.scores])
         varies = np.zeros(len(runs), bool)
-        for series, values in each_series(read_scores(spaced, filter(_is_judged, names))):
+        self._scores = read_scores(spaced, filter(_is_judged, names))
+        for series, values in each_series(self._scores):
             draws = values.reshape(len(runs), length)
             varies |= np.fmax.reduce(draws, axis=1) > np.fmin.reduce(draws, axis=1)
             if found := mixing(draws):
@@ -192,6 +194,12 @@ class Diagnosis:
             notes.append("The chains differ in length, so longer ones are thinned to match.")
         if constant := [each.series.title for each in self.judged if each.rhat is None]:
             notes.append(f"These never vary, so they are no evidence: {some(constant)}.")
+        for region in record.settings.get("surcharges", {}):
+            if (split := self._scores.get(f"split_regions_{region}")) is not None:
+                notes.append(
+                    f"The surcharge on {region} is a preference, not a rule: the plans judged "
+                    f"divide {split.min()} to {split.max()} regions, {split.mean():.1f} on average."
+                )
         if self.ground and self.ground.outcome == "same":
             notes.append(self.ground.verdict)
         return notes

@@ -75,6 +75,11 @@ def set_title(ax: Axes, title: str, size: float = 12) -> None:
     ax.set_title(title, loc="left", color=INK, fontsize=size, fontweight="bold", **PLAIN)
 
 
+def narrowing(ax: Axes) -> float:
+    """What share of a full-width figure's ticks and legend columns there is room for."""
+    return min(1.0, float(ax.figure.bbox.width / ax.figure.dpi) / 6.4)
+
+
 def add_key(ax: Axes, entries: Sequence[tuple[Artist, str]], note: str = "") -> None:
     """Put a legend, a note on how to read the figure, or both below the axes."""
     if not entries and not note:
@@ -89,7 +94,7 @@ def add_key(ax: Axes, entries: Sequence[tuple[Artist, str]], note: str = "") -> 
         borderpad=0,
         frameon=False,
         fontsize=9,
-        ncols=max(1, 72 // (longest + 7)),
+        ncols=max(1, int(72 * narrowing(ax)) // (longest + 7)),
         columnspacing=1.4,
         alignment="left",
     )

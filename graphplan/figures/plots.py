@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from graphplan.figures.canvas import add_key, chart_axes, percent, plain_number
+from graphplan.figures.canvas import add_key, chart_axes, narrowing, percent, plain_number
 from graphplan.figures.colours import GRID, INK, MUTED, blend, series_colour
 from graphplan.model.arrays import Floats
 from graphplan.model.errors import GraphplanError, count
@@ -56,7 +56,7 @@ def histogram(
         else:
             key.append((Patch(visible=False), f"{name}: no value"))
     ax.xaxis.set_major_locator(
-        MaxNLocator(8, steps=[1, 2, 5, 10], integer=step == 1, min_n_ticks=1)
+        MaxNLocator(round(8 * narrowing(ax)), steps=[1, 2, 5, 10], integer=step == 1, min_n_ticks=1)
     )
     ax.xaxis.set_major_formatter(plain_number)
     ax.yaxis.set_major_formatter(percent)

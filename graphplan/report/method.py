@@ -106,6 +106,8 @@ def race_and_party(info: Record) -> str:
         else f"No {qualifier}rule or preference used {what.lower()}."
         for kind, what in (("election", "Election results"), ("group", "Race or group shares"))
     ]
+    if not (used["election"] or used["group"]):
+        words = [f"No {qualifier}rule or preference used election results, race or group shares."]
     if used["column"]:
         words.append(f"The search used the column {some(used['column'])}.")
     if info["python_rules"]:

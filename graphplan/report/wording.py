@@ -1,13 +1,14 @@
 """Numbers and scores in plain words, for the terminal and the report alike."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from graphplan.model.declarations import Declarations
-from graphplan.model.errors import GraphplanError, count, some
+from graphplan.model.errors import GraphplanError, count
 from graphplan.scores.catalogue import Score, describe
 
 _SHARES = {
@@ -20,6 +21,29 @@ _TOPICS = (
     "the districts’ shapes, boundaries and populations",
     "the analyst’s own scores",
 )
+_TRAITS = {
+    "cut_edges": (
+        "fewer cut edges (simpler boundaries)",
+        "more cut edges (more ragged boundaries)",
+    ),
+    "mean_polsby_popper": ("less round districts", "rounder districts"),
+    "population_deviation": ("more equal populations", "less equal populations"),
+    "split_regions": ("fewer divided regions ({subject})", "more divided regions ({subject})"),
+    "seats": ("fewer seats for {first}", "more seats for {first}"),
+    "efficiency_gap": (
+        "an efficiency gap more favourable to {second}",
+        "an efficiency gap more favourable to {first}",
+    ),
+    "mean_median": (
+        "a mean-median gap more favourable to {second}",
+        "a mean-median gap more favourable to {first}",
+    ),
+    "majority_districts": (
+        "fewer districts with a {subject} majority",
+        "more districts with a {subject} majority",
+    ),
+}
+"""What a low value and a high one mean."""
 _MEANINGS = {
     "cut_edges": "How many pairs of neighbouring units the district lines separate. Fewer means "
     "more compact districts.",
@@ -58,29 +82,48 @@ def topic(name: str) -> int:
     return 2 if score else 3
 
 
-def in_brief(standings: Iterable[Any]) -> str:
-    """A sentence a topic, on one plan's standings against one sample."""
+def in_brief(standings: Iterable[Any], declared: Declarations) -> str:
+    """A few sentences a topic, on one plan's standings against one sample."""
     known = [each for each in standings if each.placing]
     sentences = []
     for number, subject in enumerate(_TOPICS):
         here = [each for each in known if topic(each.series.score) == number]
         whole = [each for each in here if each.series.rank is None]
-        found: dict[str, list[str]] = {}
-        for each in sorted(whole, key=lambda each: each.conclusion, reverse=True):
-            found.setdefault(each.conclusion, []).append(f"“{each.series.title}”")
-        typical = len(found.pop("typical", []))
-        parts = [f"{conclusion} for {some(titles, 4)}" for conclusion, titles in found.items()]
-        if typical:
-            parts.append(f"typical on {typical} of {count(len(whole), 'measure')}")
-        if parts:
-            sentences.append(f"On {subject}, it is {'; '.join(parts)}.")
-        ranked = [each.conclusion for each in here if each.series.rank]
-        if unusual := sum(conclusion.startswith("unusual") for conclusion in ranked):
+        tally = Counter("unusual" if each.is_unusual else each.conclusion for each in whole)
+        if len(tally) == 1:
+            extent = f"all {len(whole)} measures" if len(whole) > 1 else "the one measure"
+            sentences.append(f"On {subject}, it is {next(iter(tally))} on {extent}.")
+        elif tally:
+            parts = _listed([f"{word} on {times}" for word, times in tally.most_common()])
+            sentences.append(f"On {subject}, it is {parts} of the {len(whole)} measures.")
+        if traits := [_trait(each, declared) for each in whole if each.is_unusual]:
+            sentences.append(
+                f"Compared with nearly all of the ensemble’s plans, it has {_listed(traits)}."
+            )
+        ranked = [each for each in here if each.series.rank]
+        if unusual := sum(each.is_unusual for each in ranked):
             sentences.append(
                 f"District by district, it is unusual in {unusual} of "
                 f"{count(len(ranked), 'comparison')}."
             )
     return " ".join(sentences)
+
+
+def _trait(standing: Any, declared: Declarations) -> str:
+    """The way in which a plan is unusual."""
+    is_high, score = standing.placing.percentile > 0.5, score_of(standing.series.score)
+    if score and score.stem in _TRAITS:
+        return _filled(_TRAITS[score.stem][is_high], score, declared)
+    return f"a {'higher' if is_high else 'lower'} value of “{standing.series.title}”"
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _filled(words: str, score: Score, declared: Declarations) -> str:
+    first, second = declared.elections.get(score.subject or "", ("", ""))
+    return words.format(subject=score.subject, first=first, second=second)
 
 
 def meaning(name: str, declared: Declarations) -> str:
@@ -89,8 +132,7 @@ def meaning(name: str, declared: Declarations) -> str:
         return "A score defined by the analyst."
     if score.stem not in _MEANINGS:
         return f"Defined as: {score.formula}."
-    first, second = declared.elections.get(score.subject or "", ("", ""))
-    return _MEANINGS[score.stem].format(subject=score.subject, first=first, second=second)
+    return _filled(_MEANINGS[score.stem], score, declared)
 
 
 def value_text(value: float | None, name: str) -> str:

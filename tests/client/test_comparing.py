@@ -139,3 +139,16 @@ def test_plots_show_the_counted_plans(db, cli, tmp_path):
     ]:
         with pytest.raises(GraphplanError, match=message):
             run.plot(kind, **options)
+
+
+def test_a_plan_must_keep_to_the_ensembles_regions(db):
+    town = load_town(db)
+    town.add_plan({str(unit): unit // 18 * 2 + unit % 6 // 3 for unit in range(36)}, name="fair")
+    town.add_plan({str(unit): min(unit // 6, 3) for unit in range(36)}, name="three-one")
+    town.add_plan({str(unit): min(unit % 6, 3) for unit in range(36)}, name="crossing")
+    sample_town(town, districts=4, within="county", steps=200)
+    comparison = db.compare("town/fair", "town/three-one", "town/crossing", against="well")
+    broken = {each.plan: each.text for each in comparison.caveats if each.kind == "breaks_rules"}
+    assert list(broken) == ["town/three-one", "town/crossing"]
+    assert "shares the seats differently" in broken["town/three-one"]
+    assert "lies in several regions" in broken["town/crossing"]

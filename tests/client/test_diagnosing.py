@@ -111,3 +111,24 @@ def test_until_converged_stops_at_the_first_pass(db):
     for warm_up in ("100%", "-1", "0.1"):
         with pytest.raises(GraphplanError, match="warm_up"):
             run.diagnose(warm_up=warm_up)
+
+
+def test_a_surcharge_is_a_preference_and_later_elections_are_judged(db):
+    town = load_town(db)
+    run = sample_town(town, steps=300, thin=1, surcharges="county=1")
+    town.declare(elections={"LATER": ("no", "yes")})
+    diagnosis, split = run.diagnose(), run.scores().query("step >= 30").split_regions_county
+    obtained = f"not a rule: the plans judged divide {split.min()} to {split.max()} regions"
+    assert any(obtained in note for note in diagnosis.notes)
+    ess = diagnosis.table().set_index("score").ess
+    assert ess["efficiency_gap_LATER"] == pytest.approx(ess["efficiency_gap_E"])
+
+
+def test_hawaiis_islands_never_move_and_it_passes(db, shared_data):
+    options = {"id": "NAME", "population": "TOTPOP", "plans": ["CD"], "bridge_islands": True}
+    hawaii = db.load(shared_data / "messy" / "HI_precincts.zip", name="hawaii", **options)
+    run = hawaii.sample("islands", start="CD", chains=2, steps=1_500, seed=1, workers=1)
+    plans, diagnosis = run.assignments(), run.diagnose()
+    still = np.flatnonzero((plans == plans[0]).all(axis=0))
+    assert diagnosis.unmoved_units == [hawaii.graph.ids[unit] for unit in still] != []
+    assert diagnosis.passed

@@ -10,7 +10,7 @@ import shapely
 
 from graphplan import GraphplanError
 from graphplan.report.plan_space import quick_count
-from graphplan.report.wording import share_text, value_text
+from graphplan.report.wording import in_brief, share_text, value_text
 from tests.grids import grid_network
 from tests.towns import COLUMNS, FIRST, ROWS, load_town, sample_town
 
@@ -62,6 +62,25 @@ def test_it_needs_no_elections_shapes_or_plans(db, tmp_path):
     assert "all 21 stored plans" in text
     text = text_of(db.report("brought", out=tmp_path / "two.html", plans="few:3", embedded=0))
     assert "Whether race or party was used in drawing these plans is not known" in text
+
+
+def test_the_brief_says_which_way_a_plan_is_unusual(db):
+    town = load_town(db)
+    sample_town(town, proposal="flip", steps=50_000, thin=50)
+    brief = in_brief(db.compare("town/down", against="well").standings, town.declarations)
+    assert "it has fewer cut edges (simpler boundaries)" in brief
+
+
+def test_a_search_a_selection_and_a_finer_plan(db, tmp_path):
+    sample_town(load_town(db), "search", steps=200, maximise="seats_E")
+    load_town(db, "blocks", split=2)
+    db.select("search", name="late", where="p.step > 100")
+    out = db.report("late", out=tmp_path / "report.html", plans="blocks/down", embedded=4)
+    text = text_of(out)
+    assert "Election results steered the sampling: E." in text
+    assert "not a sample, so no conclusion is drawn" in text
+    assert "blocks/down is scored on its own units" in text
+    assert "It is typical" not in text
 
 
 def test_rounding_never_claims_all_or_none():
