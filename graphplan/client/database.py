@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from graphplan.client.geography import Geography
     from graphplan.client.plans import Plan, PlanSet
     from graphplan.client.questions import Clusters
-    from graphplan.transport.ground import Ground
+    from graphplan.transport.energy import Ground
 
 Place = str | os.PathLike[str]
 

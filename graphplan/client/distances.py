@@ -15,7 +15,7 @@ from graphplan.client.display import html_table
 from graphplan.client.measuring import measuring
 from graphplan.client.metrics import Metric
 from graphplan.client.plans import PlanSet
-from graphplan.formats.output import _refuse_existing, new_file
+from graphplan.formats.output import new_file, refuse_existing
 from graphplan.model.arrays import Floats, Integers
 from graphplan.model.errors import GraphplanError, unknown
 from graphplan.model.geometry import MATRIX_FILES, MOST_IN_A_MATRIX, DistanceOptions, MetricOptions
@@ -150,7 +150,7 @@ def check_writable(path: Path | None, endings: Sequence[str], overwrite: bool) -
     """Fail before any long work, if its result could not be saved."""
     if path is not None:
         check_ending(path, endings)
-        _refuse_existing(path, overwrite)
+        refuse_existing(path, overwrite)
 
 
 def _is_named(part: PlanSet, name: str | PlanSet) -> bool:

@@ -10,7 +10,7 @@ from graphplan.model.arrays import Floats, Integers
 from graphplan.model.errors import GraphplanError
 from graphplan.model.plans import Run
 from graphplan.store.connection import Row, Store
-from graphplan.store.plans import _matching
+from graphplan.store.plans import matching
 
 _EMBEDDING = "MATCH (n:Graphplan:Embedding {name: $embedding}) "
 _AT_ONCE = 10_000
@@ -25,7 +25,7 @@ def write_points(store: Store, name: str, runs: Sequence[Run], coordinates: Floa
     first = 0
     for run in runs:
         for piece in run.pieces(_AT_ONCE):
-            match, parameters = _matching(piece)
+            match, parameters = matching(piece)
             x, y = coordinates[first : first + len(piece.steps)].T.tolist()
             store.write(
                 f"""{match} {_EMBEDDING}

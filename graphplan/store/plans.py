@@ -16,7 +16,7 @@ def plans_at_once(units: int) -> int:
     return max(1, min(5_000, 4_000_000 // units))
 
 
-def _matching(run: Run) -> tuple[str, dict[str, Any]]:
+def matching(run: Run) -> tuple[str, dict[str, Any]]:
     """Cypher that binds p to each of the run's plans and i to its position, with parameters."""
     if run.is_reference:
         geography, _, name = run.ensemble.partition("/")
@@ -29,7 +29,7 @@ def _matching(run: Run) -> tuple[str, dict[str, Any]]:
 
 def read_properties(store: Store, run: Run, names: Sequence[str]) -> list[list[Any]]:
     """For each property, a value a plan, with None where it is absent."""
-    match, parameters = _matching(run)
+    match, parameters = matching(run)
     found = store.read(
         # Collected lists come back several times faster than a record a plan.
         match + "WITH i, p ORDER BY i RETURN collect(i) AS found, "
@@ -67,14 +67,14 @@ def _damaged(run: Run, position: int) -> GraphplanError:
 
 
 def write_scores(store: Store, run: Run, scores: Mapping[str, Any]) -> None:
-    match, parameters = _matching(run)
+    match, parameters = matching(run)
     names, columns = list(scores), encoding.encode_scores(scores)
     store.write(match + set_scores(names), names=names, scores=columns, **parameters)
 
 
 def check_out(store: Store, geography: str, run: Run) -> None:
     """Copy one plan onto its units as `district`, and note on the geography which it is."""
-    match, parameters = _matching(run)
+    match, parameters = matching(run)
     store.write(
         match
         + """MATCH (g:Graphplan:Geography {name: $on}) SET g.checked_out = $address
