@@ -8,6 +8,7 @@ ensemble verifies, the clients' memory stays flat, and deleting leaves no plan b
 
 import argparse
 import json
+import logging
 import multiprocessing
 import os
 import random
@@ -29,6 +30,8 @@ WRITERS, READERS = 4, 2
 NAMES = [f"run{number}" for number in range(WRITERS)]
 MOST_GROWTH = 1.25
 STALLED_SECONDS = 600
+
+logging.getLogger("graphplan").setLevel(logging.ERROR)  # Each query notes that a run is going on.
 
 
 def load_grid(db):

@@ -60,11 +60,40 @@ def stop(home: Home) -> bool:
     """Stop the server and wait until it has let go of its files. False if none was running."""
     pids = home.server_pids()
     last = home.last_launch()
+    if last.pid in pids and _has_panicked(home, last):
+        # A clean stop would write a half-written transaction to the log again, which corrupts it.
+        # After a kill, the next start just drops the half.
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(last.pid).kill()
     if last.pid:
         home.record(last._replace(pid=None))
     for pid in pids:
         _end(pid)
     return bool(pids)
+
+
+def _has_panicked(home: Home, launch: Launch) -> bool:
+    """Whether a write has failed, as on a full disk, where even the logs may not say so."""
+    import neo4j
+    from neo4j import exceptions
+
+    try:
+        address = home.address(launch)
+        with (
+            neo4j.GraphDatabase.driver(
+                address.uri,
+                auth=(address.username, address.password),
+                connection_acquisition_timeout=10,
+                telemetry_disabled=True,
+            ) as driver,
+            driver.session(database=DATABASE) as session,
+        ):
+            session.run("MATCH (f:GraphplanFormat) RETURN count(f)").consume()
+    except exceptions.DatabaseError:
+        return True
+    except (exceptions.GqlError, OSError):
+        return "needs to be restarted" in _logged(home)
+    return False
 
 
 def _free_ports(wanted: Launch) -> Launch:

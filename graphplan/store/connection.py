@@ -103,8 +103,8 @@ class Store:
         except (exceptions.DatabaseError, exceptions.DatabaseUnavailable) as error:
             raise GraphplanError(
                 f"Neo4j at {uri} has failed: {str(error.message).rstrip('.')}. What was stored is "
-                "kept. Check that its disk has room, restart it (`graphplan db stop` for the "
-                "embedded server), then resume or try again."
+                "kept. First stop it (`graphplan db stop` for the embedded server), and only then "
+                "make room if its disk is full. Start it, then resume or try again."
             ) from error
         except exceptions.Neo4jError as error:
             raise GraphplanError(f"Neo4j says: {error.message}") from error

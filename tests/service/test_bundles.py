@@ -181,3 +181,12 @@ def test_a_run_that_stopped_in_its_burn_in_goes_on(db, tmp_path):
     copy = db.import_bundle(tmp_path / "bundle", geography="other", name="copy")
     assert (len(copy), copy.info()["status"]) == (0, "stopped")
     assert digests(copy.resume()) == digests(town.sample("whole", **options))
+
+
+def test_a_real_shapefile_comes_back_whole(db, shared_data, tmp_path):
+    (file,) = (shared_data / "iowa").glob("*.zip")
+    iowa = db.load(file, name="iowa", id="GEOID10", population="TOTPOP", plans=["CD"])
+    iowa.sample("run", start="CD", steps=10, seed=1).export_bundle(tmp_path / "bundle")
+    copy = db.import_bundle(tmp_path / "bundle", geography="other", name="copy")
+    assert whole_geography(copy.geography) == whole_geography(iowa)
+    assert copy.verify().replayed

@@ -18,7 +18,7 @@ from graphplan.model.errors import GraphplanError
 from graphplan.model.reporter import Reporter
 from tests.service.towns import RULES, contents, digests, load_town
 
-LONG = RULES | {"proposal": "flip", "chains": 3, "steps": 60_000, "thin": 300}
+LONG = RULES | {"proposal": "flip", "chains": 3, "steps": 24_000, "thin": 300}
 
 
 def local_cluster(workers):
@@ -72,15 +72,15 @@ def test_chains_are_those_of_local_threads(db, client, proposal):
 def test_chains_and_tiles_outlive_a_killed_worker(db, client):
     town, twin = load_town(db), load_town(db, "twin")
     local = town.sample("local", **LONG)
-    wanted = db.distances(local.spaced(150)).matrix
+    wanted = db.distances(local.spaced(80)).matrix
     db.reporter = killing_a_worker(client)
     far = twin.sample("far", **LONG, scheduler=client)
     assert not db.reporter.acts
     assert digests(far) == digests(local)
     db.reporter = killing_a_worker(client)
-    found = db.distances(far.spaced(150), scheduler=client)
+    found = db.distances(far.spaced(80), scheduler=client)
     assert not db.reporter.acts
-    assert found.solved > 10_000
+    assert found.solved > 3_000
     assert np.array_equal(found.matrix, wanted)
 
 

@@ -146,8 +146,8 @@ def test_a_full_disk(small_disk, scene):
             fill()
         finally:
             go_on.set()
-    ballast.unlink()
-    with pytest.raises(GraphplanError, match=r"disk has room.*graphplan db stop"):
+    ballast.unlink()  # Before the stop, which is the order that can corrupt the log.
+    with pytest.raises(GraphplanError, match=r"graphplan db stop.*disk is full"):
         sampling.result()
     server.stop()
     with graphplan.connect() as db:
