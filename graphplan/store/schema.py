@@ -1,5 +1,6 @@
 """The database's format: set up on first use, and checked or migrated on every other."""
 
+import time
 from collections.abc import Sequence
 from importlib.resources import files
 
@@ -24,7 +25,7 @@ def prepare(store: Store) -> None:
     if not found:
         script = files("graphplan_cypher").joinpath("schema.cypher").read_text(encoding="utf-8")
         for statement in filter(str.strip, script.split(";\n")):
-            store.write(statement)
+            _set_up(store, statement)
         return
     stored = found[0]["version"]
     if stored > format_version():
@@ -39,3 +40,15 @@ def prepare(store: Store) -> None:
         store.write(
             "MATCH (f:GraphplanFormat {version: $old}) SET f.version = $old + 1", old=version
         )
+
+
+def _set_up(store: Store, statement: str) -> None:
+    """IF NOT EXISTS can fail while another client is making the same thing, but not afterwards."""
+    for pause in (0.1, 0.5, 2):
+        try:
+            store.write(statement)
+        except GraphplanError:
+            time.sleep(pause)
+        else:
+            return
+    store.write(statement)
