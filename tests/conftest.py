@@ -94,6 +94,12 @@ def db(request, neo4j_server):
         with graphplan.connect() as database:
             for name in _stored_names(neo4j_server):
                 database.delete(name)
+                # Tests of `verify` plant plans that no chain owns.
+                database.store.write(
+                    "MATCH (p:Plan {ensemble: $name}) WHERE p.chain >= 0 AND p.step >= 0 "
+                    "DETACH DELETE p",
+                    name=name,
+                )
         return
     with contextlib.closing(Store(server.locate(Reporter()))) as store, store.session() as session:
         session.run(
