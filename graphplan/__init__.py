@@ -11,13 +11,16 @@ from typing import TYPE_CHECKING, Any
 from graphplan.model.errors import GraphplanError
 
 if TYPE_CHECKING:
+    from graphplan.client.data.loading import check
     from graphplan.client.database import connect
 
-__all__ = ["GraphplanError", "connect"]
+__all__ = ["GraphplanError", "check", "connect"]
+
+_HOMES = {"check": "graphplan.client.data.loading", "connect": "graphplan.client.database"}
 
 
 def __getattr__(name: str) -> Any:
     # The client is imported on first use, so that `graphplan --help` need not wait for it.
-    if name == "connect":
-        return import_module("graphplan.client.database").connect
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
     raise AttributeError(f"module 'graphplan' has no attribute {name!r}")

@@ -35,7 +35,12 @@ def load_grid(db, rows=6, columns=6, districts=3, name="grid", **options):
 
 def interrupt_once(is_time, *arguments):
     """Run a command in a process of its own, and press Ctrl-C when `is_time()` says so."""
-    command = [sys.executable, "-m", "graphplan", *map(str, arguments)]
+    # A shell's background job, and so its children, would ignore the signal.
+    program = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "import graphplan.__main__"
+    )
+    command = [sys.executable, "-c", program, *map(str, arguments)]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as run:

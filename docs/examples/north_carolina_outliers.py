@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 
 import graphplan
-from graphplan.client.questions import outliers
 
 data, out = map(Path, sys.argv[1:])
 names = ["2011", "2016", "judge"]
@@ -28,7 +27,7 @@ with graphplan.connect() as db:
         )
 
     print(db.distances(*plans).matrix)
-    print(outliers(db, plans, "nc2010-recom", {"warm_up": 0}).to_string(index=False))
+    print(db.outliers(*plans, against="nc2010-recom", warm_up=0).to_string(index=False))
     embedding = db.embed("nc2010-recom", *plans)
     embedding.save(out / "nc-outliers.png", title="North Carolina's plans", overwrite=True)
     db.explain("nc2010/2016", "nc2010/judge").save(out / "nc-moves.png", overwrite=True)

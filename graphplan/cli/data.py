@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from graphplan.cli.plumbing import AsJson, Overwrite, connect, with_options
+from graphplan.cli.plumbing import AsJson, GeographyName, NewName, Overwrite, connect, with_options
 from graphplan.cli.terminal import TerminalReporter, print_record
 from graphplan.model.loading import (
     ColumnOptions,
@@ -19,8 +19,6 @@ from graphplan.model.loading import (
 commands = typer.Typer()
 
 File = Annotated[Path, typer.Argument(metavar="FILE")]
-GeographyName = Annotated[str, typer.Argument(metavar="GEOGRAPHY")]
-NewName = Annotated[str, typer.Option("--name", metavar="NAME", help="What to call it.")]
 
 _HEADLINES = ("name", "units", "edges", "population", "components", "plans", "elections")
 
@@ -37,9 +35,9 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Say what is wrong with a file of units, and the cure. Stores nothing."""
-    from graphplan.client import loading
+    from graphplan.client.data import loading
 
-    checkup = loading.check(file, options, TerminalReporter())
+    checkup = loading.check(file, reporter=TerminalReporter(), **options)
     info = checkup.info()
     print_record(info if as_json else _headlines(info), as_json)
     if checkup.findings and not as_json:

@@ -74,7 +74,7 @@ def import_ensemble(
 
 
 def _report(ensemble: Any, as_json: bool) -> None:
-    from graphplan.client.diagnosing import short_verdict
+    from graphplan.client.findings.diagnosing import short_verdict
 
     info = ensemble.info()
     print_record(info if as_json else {key: info[key] for key in _HEADLINES}, as_json)

@@ -19,7 +19,7 @@ from graphplan.model.findings import (
 )
 
 if TYPE_CHECKING:
-    from graphplan.client.comparing import Comparison, Standing
+    from graphplan.client.findings.comparing import Comparison, Standing
 
 commands = typer.Typer()
 
@@ -159,8 +159,8 @@ def plot(
     as_json: AsJson = False,
 ) -> None:
     """Draw a histogram, box plot, seats-votes curve, trace or map of ensembles."""
-    from graphplan.client import charts
     from graphplan.client.drawing import save
+    from graphplan.client.findings import charts
 
     with connect() as db:
         ax = charts.plot([db.plans(name) for name in ensembles], kind, options)
@@ -177,7 +177,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write the findings, figures, convergence and method as one page that works offline."""
-    from graphplan.client import reporting
+    from graphplan.client.findings import reporting
 
     with connect() as db:
         reporting.report(db, ensembles, out, options)

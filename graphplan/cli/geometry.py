@@ -42,7 +42,7 @@ def distance(
     as_json: AsJson = False,
 ) -> None:
     """Compute the exact distance between each two plans. Ctrl-C keeps what is done."""
-    from graphplan.client.distances import check_writable
+    from graphplan.client.geometry.distances import check_writable
 
     check_writable(out, MATRIX_FILES, overwrite)
     with connect() as db:
@@ -84,8 +84,8 @@ def embed(
 ) -> None:
     """Map plans onto a plane by multidimensional scaling, or draw a stored embedding again."""
     from graphplan.client import drawing
-    from graphplan.client.distances import check_writable
-    from graphplan.client.embeddings import check_looks
+    from graphplan.client.geometry.distances import check_writable
+    from graphplan.client.geometry.embeddings import check_looks
 
     check_writable(out, FIGURE_FILES + TABLE_FILES, overwrite)
     check_writable(shepard, FIGURE_FILES, overwrite)
@@ -134,10 +134,8 @@ def explain(
 @with_options(QuestionOptions)
 def spread(among: Ensembles, options: dict[str, Any], as_json: AsJson = False) -> None:
     """Say how far apart each ensemble's plans lie, and find its most typical plan."""
-    from graphplan.client import questions
-
     with connect() as db:
-        print_rows(questions.spread(db, among, options).to_dict("records"), as_json)
+        print_rows(db.spread(*among, **options).to_dict("records"), as_json)
 
 
 @commands.command()
@@ -149,20 +147,16 @@ def outliers(
     as_json: AsJson = False,
 ) -> None:
     """Say how far plans lie from an ensemble, as a percentile of how far its own plans do."""
-    from graphplan.client import questions
-
     with connect() as db:
-        print_rows(questions.outliers(db, plans, against, options).to_dict("records"), as_json)
+        print_rows(db.outliers(*plans, against=against, **options).to_dict("records"), as_json)
 
 
 @commands.command("same-ground")
 @with_options(QuestionOptions)
 def same_ground(among: Ensembles, options: dict[str, Any], as_json: AsJson = False) -> None:
     """Test whether ensembles, or one ensemble's chains, cover the same ground."""
-    from graphplan.client.distances import same_ground
-
     with connect() as db:
-        ground = same_ground(db, among, options)
+        ground = db.same_ground(*among, **options)
     print_record({"verdict": ground.verdict, **asdict(ground)}, as_json)
 
 
@@ -176,12 +170,12 @@ def clusters(
     as_json: AsJson = False,
 ) -> None:
     """Group similar plans, with a representative plan for each group."""
-    from graphplan.client import questions, score_tables
-    from graphplan.client.distances import check_writable
+    from graphplan.client import score_tables
+    from graphplan.client.geometry.distances import check_writable
 
     check_writable(out, TABLE_FILES, overwrite)
     with connect() as db:
-        found = questions.clusters(db, among, options)
+        found = db.clusters(*among, **options)
     if out:
         score_tables.write(found.members, out, overwrite=overwrite)
     record = {"silhouette": found.silhouette, "file": out}

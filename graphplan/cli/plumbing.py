@@ -1,9 +1,11 @@
 """What the commands share: options made from their declarations, and a connection."""
 
 import functools
+import importlib
 import inspect
+import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 from pydantic.fields import FieldInfo
@@ -26,9 +28,24 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file tha
 
 def connect() -> "Database":
     """Open the database. The client is imported here, so that ``--help`` need not wait for it."""
+    import_driver_alone()
     from graphplan.client.database import connect
 
     return connect(reporter=TerminalReporter())
+
+
+def import_driver_alone() -> None:
+    """Neo4j's driver imports pandas and pyarrow if it can, to accept their types as parameters.
+
+    No command passes any, and they would add half as much again to the wait for a small query.
+    """
+    unused = [package for package in ("pandas", "pyarrow") if package not in sys.modules]
+    sys.modules.update(cast(Any, dict.fromkeys(unused)))
+    try:
+        importlib.import_module("neo4j")
+    finally:
+        for package in unused:
+            del sys.modules[package]
 
 
 def with_options(declared: type[Options]) -> Callable[[Command], Command]:

@@ -10,7 +10,14 @@ from typing import Annotated, Any
 
 import typer
 
-from graphplan.cli.plumbing import AsJson, NewName, Overwrite, connect, with_options
+from graphplan.cli.plumbing import (
+    AsJson,
+    NewName,
+    Overwrite,
+    connect,
+    import_driver_alone,
+    with_options,
+)
 from graphplan.cli.terminal import print_json, print_record, print_rows
 from graphplan.formats.output import new_file
 from graphplan.model.errors import GraphplanError
@@ -40,6 +47,7 @@ def query(
     as_json: AsJson = False,
 ) -> None:
     """Run a library query or your own Cypher. With neither, list the library."""
+    import_driver_alone()
     from graphplan.client.queries import find_query, query_table
 
     if as_csv and as_json:

@@ -14,14 +14,14 @@ from graphplan.store.connection import Store
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from graphplan.client.comparing import Comparison
-    from graphplan.client.distances import Distances
-    from graphplan.client.embeddings import Embedding
     from graphplan.client.ensembles import Ensemble
-    from graphplan.client.explaining import Explanation
+    from graphplan.client.findings.comparing import Comparison
     from graphplan.client.geography import Geography
+    from graphplan.client.geometry.distances import Distances
+    from graphplan.client.geometry.embeddings import Embedding
+    from graphplan.client.geometry.explaining import Explanation
+    from graphplan.client.geometry.questions import Clusters
     from graphplan.client.plans import Plan, PlanSet
-    from graphplan.client.questions import Clusters
     from graphplan.transport.energy import Ground
 
 Place = str | os.PathLike[str]
@@ -53,13 +53,13 @@ class Database:
 
     def load(self, source: Any, *, name: str, **options: Any) -> "Geography":
         """Store a geography from a file, a GeoDataFrame or a NetworkX graph."""
-        from graphplan.client.loading import load
+        from graphplan.client.data.loading import load
 
         return load(self, source, name, options)
 
     def import_bundle(self, folder: Place, *, geography: str, name: str) -> "Ensemble":
         """Store an exported bundle's ensemble, and its geography unless that is here already."""
-        from graphplan.client.bundles import import_bundle
+        from graphplan.client.runs.bundles import import_bundle
 
         return import_bundle(self, folder, geography, name)
 
@@ -136,37 +136,37 @@ class Database:
 
     def distances(self, *plans: "str | PlanSet", **options: Any) -> "Distances":
         """The exact distance between each two of the plans, in the order given."""
-        from graphplan.client.distances import distances
+        from graphplan.client.geometry.distances import distances
 
         return distances(self, plans, options)
 
     def embed(self, *plans: "str | PlanSet", **options: Any) -> "Embedding":
         """Map plans onto a plane, so that their distances are kept as well as can be."""
-        from graphplan.client.embeddings import embed
+        from graphplan.client.geometry.embeddings import embed
 
         return embed(self, plans, options)
 
     def embedding(self, name: str) -> "Embedding":
         """An embedding that was stored under a name."""
-        from graphplan.client.embeddings import open_embedding
+        from graphplan.client.geometry.embeddings import open_embedding
 
         return open_embedding(self, name)
 
     def nearest(self, plan: "str | Plan", *among: "str | PlanSet", **options: Any) -> "DataFrame":
         """The plans nearest to a given one, exactly."""
-        from graphplan.client.nearest import nearest
+        from graphplan.client.geometry.nearest import nearest
 
         return nearest(self, plan, among, options)
 
     def explain(self, one: "str | Plan", other: "str | Plan", **options: Any) -> "Explanation":
         """How the distance between two plans comes about."""
-        from graphplan.client.explaining import explain
+        from graphplan.client.geometry.explaining import explain
 
         return explain(self, one, other, options)
 
     def spread(self, *among: "str | PlanSet", **options: Any) -> "DataFrame":
         """For each ensemble, how far apart its plans lie, and its most typical plan."""
-        from graphplan.client.questions import spread
+        from graphplan.client.geometry.questions import spread
 
         return spread(self, among, options)
 
@@ -174,31 +174,31 @@ class Database:
         self, *plans: "str | Plan", against: "str | PlanSet", **options: Any
     ) -> "DataFrame":
         """Each plan's mean distance to an ensemble, as a percentile of its own plans'."""
-        from graphplan.client.questions import outliers
+        from graphplan.client.geometry.questions import outliers
 
         return outliers(self, plans, against, options)
 
     def same_ground(self, *among: "str | PlanSet", **options: Any) -> "Ground":
         """Test whether ensembles, or the chains of one, are drawn from one distribution."""
-        from graphplan.client.questions import same_ground
+        from graphplan.client.geometry.questions import same_ground
 
         return same_ground(self, among, options)
 
     def clusters(self, *among: "str | PlanSet", **options: Any) -> "Clusters":
         """Groups of similar plans, with a representative plan for each."""
-        from graphplan.client.questions import clusters
+        from graphplan.client.geometry.questions import clusters
 
         return clusters(self, among, options)
 
     def compare(self, *plans: "str | Plan", against: Any, **options: Any) -> "Comparison":
         """Where plans' scores fall among those of one or more ensembles."""
-        from graphplan.client.comparing import compare
+        from graphplan.client.findings.comparing import compare
 
         return compare(self, plans, against, options)
 
     def report(self, *ensembles: "str | PlanSet", out: Place, **options: Any) -> Path:
         """Write one self-contained HTML file on how plans compare with the ensembles."""
-        from graphplan.client.reporting import report
+        from graphplan.client.findings.reporting import report
 
         return report(self, ensembles, out, options)
 
@@ -206,7 +206,7 @@ class Database:
         self, settings: Place, *, out: Place = "graphplan-study", overwrite: bool = False
     ) -> dict[str, Any]:
         """Run a whole study from a settings file, and return its summary."""
-        from graphplan.client.studies import run
+        from graphplan.client.studies.running import run
 
         return run(self, settings, out, overwrite)
 
@@ -214,7 +214,7 @@ class Database:
         self, *, out: Place = "graphplan-demo", seed: int | None = None, overwrite: bool = False
     ) -> dict[str, Any]:
         """Run the bundled Iowa study."""
-        from graphplan.client.studies import demo
+        from graphplan.client.studies.running import demo
 
         return demo(self, out, seed, overwrite)
 

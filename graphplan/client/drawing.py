@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from graphplan.client.chains import merit_of
 from graphplan.client.database import Database
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.plans import PlanSet
-from graphplan.client.sampling import recorded_problem, why_not_repeatable
+from graphplan.client.runs.chains import merit_of
+from graphplan.client.runs.sampling import recorded_problem, why_not_repeatable
 from graphplan.figures import animation, changes, maps
 from graphplan.figures.saving import save
 from graphplan.model.arrays import Assignment

@@ -13,8 +13,8 @@ from graphplan.store import ensembles
 from graphplan.store.ensembles import EnsembleRecord
 
 if TYPE_CHECKING:
-    from graphplan.client.diagnosing import Diagnosis
-    from graphplan.client.verifying import Verification
+    from graphplan.client.findings.diagnosing import Diagnosis
+    from graphplan.client.runs.verifying import Verification
 
 
 class Ensemble(PlanSet):
@@ -89,7 +89,7 @@ class Ensemble(PlanSet):
 
     def resume(self, **options: Any) -> "Ensemble":
         """Finish a stopped run, or extend one to `steps` in all. The plans are those of one run."""
-        from graphplan.client.sampling import resume
+        from graphplan.client.runs.sampling import resume
 
         resume(self, options)
         return self
@@ -98,30 +98,30 @@ class Ensemble(PlanSet):
         """Write the plans or, to a .yaml file, settings that reproduce them anywhere."""
         if Path(path).suffix.lower() not in (".yaml", ".yml"):
             return super().export(path, overwrite=overwrite)
-        from graphplan.client.reproducing import export_settings
+        from graphplan.client.runs.reproducing import export_settings
 
         return export_settings(self, path, overwrite)
 
     def export_bundle(self, folder: str | os.PathLike[str]) -> None:
         """Write a new folder with all that defines the ensemble, readable with no server."""
-        from graphplan.client.bundles import export_bundle
+        from graphplan.client.runs.bundles import export_bundle
 
         export_bundle(self, folder)
 
     def settings_text(self) -> str:
         """The settings file that `export` writes."""
-        from graphplan.client.reproducing import settings_text
+        from graphplan.client.runs.reproducing import settings_text
 
         return settings_text(self)
 
     def diagnose(self, **options: Any) -> "Diagnosis":
         """Look for signs that the chains have not run long enough."""
-        from graphplan.client.diagnosing import diagnose
+        from graphplan.client.findings.diagnosing import diagnose
 
         return diagnose(self, options)
 
     def verify(self, **options: Any) -> "Verification":
         """Check every stored plan against its digest and the rules, and replay the run."""
-        from graphplan.client.verifying import verify
+        from graphplan.client.runs.verifying import verify
 
         return verify(self, options)

@@ -1,10 +1,11 @@
 """A stored geography."""
 
-import html
+import copy
 import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from graphplan.client.display import html_table
 from graphplan.dualgraph import values
 from graphplan.model.arrays import Floats, Indices, Integers
 from graphplan.model.declarations import Declarations
@@ -28,6 +29,10 @@ class Geography:
     def __init__(self, db: "Database", name: str) -> None:
         self.db = db
         self.name = name
+        self._created = None
+        # A column that has been read without fault never changes.
+        self._numbers: dict[str, Floats] = {}
+        self._categories: dict[str, tuple[Integers, list[str]]] = {}
 
     def __repr__(self) -> str:
         return f"Geography({self.name!r})"
@@ -36,18 +41,14 @@ class Geography:
         info = self.info()
         shown = {key: f"{info[key]:,}" for key in ("units", "edges", "population", "components")}
         shown |= {key: ", ".join(info[key]) for key in ("plans", "elections", "regions", "groups")}
-        rows = "".join(
-            f"<tr><th>{key}</th><td>{html.escape(text)}</td></tr>"
-            for key, text in shown.items()
-            if text
-        )
-        return f"<table><caption>Geography {html.escape(self.name)}</caption>{rows}</table>"
+        return html_table(f"Geography {self.name}", shown)
 
     @property
     def header(self) -> geographies.Header:
         """The Geography node as it is now."""
         header = geographies.read_header(self.db.store, self.name)
-        if "graph" in vars(self) and self.graph.fingerprint != header.properties["fingerprint"]:
+        self._created = self._created or header.properties["created"]
+        if self._created != header.properties["created"]:
             raise GraphplanError(
                 f"{self.name!r} has been replaced by another geography of that name. "
                 "Get the new one with db.geography()."
@@ -56,7 +57,7 @@ class Geography:
 
     @cached_property
     def graph(self) -> DualGraph:
-        return geographies.read_graph(self.db.store, self.name)
+        return geographies.read_graph(self.db.store, self.header)
 
     def forget(self) -> None:
         """Drop the cached graph and shapes, which `add_shapes` changes."""
@@ -65,7 +66,7 @@ class Geography:
 
     def subgraph(self, units: Indices | Integers) -> DualGraph:
         """Pull only these units, given by ascending index, and the edges among them."""
-        return geographies.read_graph(self.db.store, self.name, units)
+        return geographies.read_graph(self.db.store, self.header, units)
 
     @property
     def declarations(self) -> Declarations:
@@ -89,14 +90,19 @@ class Geography:
 
     def numbers(self, column: str) -> Floats:
         """A column as numbers. A gap is an error, never a zero."""
-        numbers = values.read_numbers(self.cells(column), column, self.graph.ids)
-        cure = "If the gaps mean none, name the column in `graphplan declare --blanks-as-zero`."
-        values.refuse_gaps(numbers, column, self.graph.ids, cure)
-        return numbers
+        if column not in self._numbers:
+            numbers = values.read_numbers(self.cells(column), column, self.graph.ids)
+            cure = "If the gaps mean none, name the column in `graphplan declare --blanks-as-zero`."
+            values.refuse_gaps(numbers, column, self.graph.ids, cure)
+            self._numbers[column] = numbers
+        return self._numbers[column].copy()
 
     def categories(self, column: str) -> tuple[Integers, list[str]]:
         """Each unit's code, from 0, and the label of each code."""
-        return values.read_categories(self.cells(column), column, self.graph.ids)
+        if column not in self._categories:
+            cells = self.cells(column)
+            self._categories[column] = values.read_categories(cells, column, self.graph.ids)
+        return copy.deepcopy(self._categories[column])
 
     @cached_property
     def source_shapes(self) -> "GeoSeries | None":
@@ -153,49 +159,49 @@ class Geography:
         It comes from an assignment table, Districtr JSON, district shapes, a mapping from ids to
         districts or, with no source, one of the geography's columns.
         """
-        from graphplan.client.adding import add_plan
+        from graphplan.client.data.adding import add_plan
 
         return add_plan(self, source, name, options)
 
     def add_columns(self, source: Any, **options: Any) -> dict[str, Any]:
         """Join a table by id, or move counts from other shapes, and report on it."""
-        from graphplan.client.adding import add_columns
+        from graphplan.client.data.adding import add_columns
 
         return add_columns(self, source, options)
 
     def add_shapes(self, source: Any, **options: Any) -> dict[str, Any]:
         """Give shapes and measures to a geography that has none. Its edges stay as they are."""
-        from graphplan.client.adding import add_shapes
+        from graphplan.client.data.adding import add_shapes
 
         return add_shapes(self, source, options)
 
     def declare(self, **options: Any) -> dict[str, Any]:
         """Declare elections, regions or groups on columns that the geography has."""
-        from graphplan.client.adding import declare
+        from graphplan.client.data.adding import declare
 
         return declare(self, options)
 
     def dissolve(self, *, name: str, **options: Any) -> "Geography":
         """Store a coarser geography, with a unit for each value of a column or plan (`by`)."""
-        from graphplan.client.dissolving import dissolve
+        from graphplan.client.data.dissolving import dissolve
 
         return dissolve(self, name, options)
 
     def to_networkx(self) -> "Graph":
         """A node a unit id, with the columns, the plans and GerryChain's measures."""
-        from graphplan.client.geography_exports import to_networkx
+        from graphplan.client.data.exporting import to_networkx
 
         return to_networkx(self)
 
     def to_geodataframe(self) -> "GeoDataFrame":
         """A row a unit, with the columns, the plans and the shapes in their own coordinates."""
-        from graphplan.client.geography_exports import to_geodataframe
+        from graphplan.client.data.exporting import to_geodataframe
 
         return to_geodataframe(self)
 
     def export(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write GerryChain JSON, a layer of shapes or a CSV table, as the extension says."""
-        from graphplan.client.geography_exports import export
+        from graphplan.client.data.exporting import export
 
         export(self, path, overwrite)
 
@@ -208,13 +214,13 @@ class Geography:
         numbered: bool = False,
     ) -> None:
         """Write an assignment CSV or district shapes. `numbered` puts 1, 2, … for the labels."""
-        from graphplan.client.geography_exports import export_plan
+        from graphplan.client.data.exporting import export_plan
 
         export_plan(self, plan, path, overwrite, numbered)
 
     def sample(self, name: str, **options: Any) -> "Ensemble":
         """Run chains and store their plans as an ensemble."""
-        from graphplan.client.sampling import sample
+        from graphplan.client.runs.sampling import sample
 
         return sample(self, name, options)
 
@@ -222,6 +228,6 @@ class Geography:
         self, path: str | os.PathLike[str], *, name: str, **options: Any
     ) -> "Ensemble":
         """Store the plans in a file as an ensemble."""
-        from graphplan.client.importing import import_ensemble
+        from graphplan.client.runs.importing import import_ensemble
 
         return import_ensemble(self, path, name, options)

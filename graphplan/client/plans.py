@@ -132,13 +132,13 @@ class PlanSet:
 
     def export(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write JSON Lines, BEN, XBEN or a units × plans table, as the extension says."""
-        from graphplan.client.exporting import export_plans
+        from graphplan.client.runs.exporting import export_plans
 
         export_plans(self, path, overwrite)
 
     def plot(self, kind: str, **options: Any) -> "Axes":
         """Draw a chart of the plans, as `graphplan plot` does."""
-        from graphplan.client.charts import plot
+        from graphplan.client.findings.charts import plot
 
         return plot(self, kind, options)
 
@@ -196,7 +196,7 @@ class Plan(PlanSet):
         self, path: str | os.PathLike[str], *, overwrite: bool = False, numbered: bool = False
     ) -> None:
         """Write an assignment CSV, district shapes, or an ensemble file of this one plan."""
-        from graphplan.client.exporting import export_plan
+        from graphplan.client.runs.exporting import export_plan
 
         export_plan(self, path, overwrite, numbered)
 

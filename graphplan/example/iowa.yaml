@@ -28,3 +28,4 @@ figures: true
 distances: true
 report:
   title: Iowa's congressional plan of 2011
+  weight: units

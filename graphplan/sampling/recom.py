@@ -110,7 +110,7 @@ def _choose_cut(chain: Chain, bench: Bench, cuts: int) -> np.uint32:
         return np.uint32(bench.cuts[below(chain.stream, cuts)])
     best, best_rank = bench.cuts[0], (np.uint64(0), np.uint64(0))
     for node in bench.cuts[:cuts]:
-        edge = edge_above(bench.tree, node)
+        edge = edge_above(bench.patch, bench.tree, node)
         rank = (bench.patch.surcharges[edge], bench.forest.keys[edge])
         if rank > best_rank:
             best, best_rank = node, rank

@@ -13,14 +13,16 @@ from graphplan.compiled import inlined, kernel
 from graphplan.model.arrays import Assignment, Floats, Indices, Integers, Whole, Words
 from graphplan.sampling.chain import Chain, Outcome, population_of, verdict_of_rules
 from graphplan.sampling.trees import (
-    KEY_OF_WEIGHT_ONE,
+    EDGE_BITS,
     Forest,
     Patch,
     Tree,
     draw_minimum_tree,
     draw_uniform_tree,
     hang,
+    list_neighbours,
     new_patch,
+    paired,
     parent_of,
 )
 from graphplan.scores.ledger import POPULATION, follow, move_unit
@@ -58,7 +60,7 @@ def new_bench(chain: Chain, *, uniform_trees: bool, surcharges: Floats | None = 
     bench = Bench(
         uniform_trees,
         np.searchsorted(chain.edges[:, 0], np.arange(units + 1)).astype(np.uint32),
-        weights.astype(np.uint64) * np.uint64(KEY_OF_WEIGHT_ONE >> 32),
+        weights.astype(np.uint64) << EDGE_BITS,
         np.zeros((districts, -(-units // 64)), np.uint64),
         np.zeros((districts, districts), np.int32),
         np.zeros(units, np.uint32),
@@ -119,31 +121,13 @@ def merge(chain: Chain, bench: Bench, a: Whole, b: Whole) -> None:
         unit = patch.units[node]
         for edge in range(bench.first_edges[unit], bench.first_edges[unit + 1]):
             head = chain.edges[edge, 1]
-            patch.tails[edges], patch.heads[edges] = node, bench.nodes[head]
+            patch.ends[edges] = paired(node, bench.nodes[head])
             if len(bench.surcharges):
                 patch.surcharges[edges] = bench.surcharges[edge]
             edges = np.uint32(edges + ((assignment[head] == a) | (assignment[head] == b)))
     patch.size[0], patch.size[1] = nodes, edges
     if bench.uniform_trees:
-        _list_neighbours(patch)
-
-
-@inlined
-def _list_neighbours(patch: Patch) -> None:
-    nodes, edges = patch.size[0], patch.size[1]
-    for node in range(nodes + 1):
-        patch.starts[node] = 0
-    for edge in range(edges):
-        patch.starts[patch.tails[edge]] += 1
-        patch.starts[patch.heads[edge]] += 1
-    for node in range(nodes):
-        patch.starts[node + 1] += patch.starts[node]
-    for edge in range(edges):
-        tail, head = patch.tails[edge], patch.heads[edge]
-        patch.starts[tail] -= 1
-        patch.starts[head] -= 1
-        patch.neighbours[patch.starts[tail]] = head
-        patch.neighbours[patch.starts[head]] = tail
+        list_neighbours(patch)
 
 
 @inlined
@@ -165,7 +149,7 @@ def find_balanced_cuts(chain: Chain, bench: Bench, a: Whole, b: Whole) -> int:
     nodes, weights = bench.patch.size[0], bench.tree.weights
     root, found = bench.tree.order[nodes - 1], 0
     for node in range(nodes):
-        if (least <= weights[node]) & (weights[node] <= most) and node != root:
+        if (least <= weights[node]) & (weights[node] <= most) & (node != root):
             bench.cuts[found] = node
             found += 1
     return found
@@ -225,5 +209,5 @@ def swap_units(chain: Chain, bench: Bench, units: Indices, a: Whole, b: Whole) -
 def tree_edges(bench: Bench) -> Integers:
     """The last tree drawn, as pairs of units."""
     children = bench.tree.order[: bench.patch.size[0] - 1]
-    parents = bench.tree.links[children].astype(np.uint32)
+    parents = bench.tree.links[children] >> np.uint64(32)
     return np.asarray(bench.patch.units[np.column_stack([children, parents])], dtype=np.int64)

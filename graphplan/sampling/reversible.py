@@ -24,6 +24,7 @@ from graphplan.sampling.recombining import (
     try_split,
 )
 from graphplan.sampling.streams import below, chance
+from graphplan.sampling.trees import halves
 
 
 class Largest(IntEnum):
@@ -100,6 +101,7 @@ def _reversible_along(
 def _seam(bench: Bench) -> int:
     """How many edges join the two marked sides."""
     patch, seam = bench.patch, 0
-    for edge in range(patch.size[1]):
-        seam += bench.sides[patch.tails[edge]] != bench.sides[patch.heads[edge]]
+    for pair in patch.ends[: patch.size[1]]:
+        one, other = halves(pair)
+        seam += bench.sides[one] != bench.sides[other]
     return seam

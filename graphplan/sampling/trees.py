@@ -1,4 +1,8 @@
-"""Random spanning trees of a patch: the union of two districts, renumbered from 0."""
+"""Random spanning trees of a patch: the union of two districts, renumbered from 0.
+
+Nine tenths of ReCom's time goes here. The loops have next to no branches, and values that are read
+together share a word.
+"""
 
 from typing import NamedTuple
 
@@ -10,7 +14,6 @@ from graphplan.sampling.streams import Stream, below, word, word_at
 
 # An edge's key is its weight, in fixed point with 32 bits after the point, above its own number.
 EDGE_BITS = np.uint64(24)
-KEY_OF_WEIGHT_ONE = 2 ** (32 + 24)
 _EDGE = np.uint64(2**24 - 1)
 _NO_KEY = np.uint64(2**64 - 1)
 _HALF = np.uint64(32)
@@ -24,8 +27,8 @@ class Patch(NamedTuple):
     units: Indices
     """The unit behind each node."""
     people: Integers
-    tails: Indices
-    heads: Indices
+    ends: Words
+    """Each edge's lower node `paired` with its higher one, in ascending order."""
     surcharges: Words
     """What is added to each edge's key."""
     starts: Indices
@@ -36,10 +39,9 @@ class Patch(NamedTuple):
 class Tree(NamedTuple):
     """A spanning tree of a patch."""
 
-    degrees: Indices
     links: Words
-    """For each node, the XOR over its tree edges of (edge << 32 | other end). A leaf can read its
-    one edge from this, so no adjacency lists are built. `hang` leaves only the link to a parent."""
+    """The sum of a node's neighbours, `paired` with how many there are. A leaf can read its one
+    neighbour from this, so no adjacency lists are built. `hang` leaves only the parent."""
     order: Indices
     """Nodes, each before its parent. The root is last."""
     weights: Integers
@@ -47,12 +49,14 @@ class Tree(NamedTuple):
 
 
 class Forest(NamedTuple):
-    """Scratch space for growing a tree."""
+    """Scratch space for growing a tree out of ever larger parts."""
 
     keys: Words
-    live: Words
-    tail_parts: Indices
-    head_parts: Indices
+    live_keys: Words
+    """With `live_ends`, the edges that still join two parts, and those parts."""
+    live_ends: Words
+    across: Indices
+    """For each edge, the XOR of its two parts, so that either gives the other."""
     lightest: Words
     parents: Indices
     numbers: Indices
@@ -66,164 +70,179 @@ def new_patch(most_nodes: int, most_edges: int) -> tuple[Patch, Tree, Forest]:
         size=integers(2),
         units=indices(nodes),
         people=integers(nodes),
-        tails=indices(edges),
-        heads=indices(edges),
+        ends=words(edges),
         surcharges=words(edges),
         starts=indices(nodes),
         neighbours=indices(2 * edges),
     )
     forest = Forest(
         keys=words(edges),
-        live=words(edges),
-        tail_parts=indices(edges),
-        head_parts=indices(edges),
+        live_keys=words(edges),
+        live_ends=words(edges),
+        across=indices(edges),
         lightest=words(nodes),
         parents=indices(nodes),
         numbers=indices(nodes),
         renamed=indices(nodes),
         chosen=indices(nodes),
     )
-    return patch, Tree(indices(nodes), words(nodes), indices(nodes), integers(nodes)), forest
+    return patch, Tree(words(nodes), indices(nodes), integers(nodes)), forest
+
+
+@inlined
+def paired(first: Whole, second: Whole) -> np.uint64:
+    return np.uint64(first) << _HALF | np.uint64(second)
+
+
+@inlined
+def halves(pair: np.uint64) -> tuple[np.uint32, np.uint32]:
+    return np.uint32(pair >> _HALF), np.uint32(pair)
 
 
 @inlined
 def parent_of(tree: Tree, node: Whole) -> np.uint32:
-    return np.uint32(tree.links[node])
+    return halves(tree.links[node])[0]
 
 
 @inlined
-def edge_above(tree: Tree, node: Whole) -> np.uint32:
-    """The edge to a node's parent. Uniform trees do not record it."""
-    return np.uint32(tree.links[node] >> _HALF)
+def edge_above(patch: Patch, tree: Tree, node: Whole) -> Whole:
+    """The edge from a node to its parent."""
+    one, other = np.uint32(node), parent_of(tree, node)
+    return np.searchsorted(patch.ends[: patch.size[1]], paired(min(one, other), max(one, other)))
 
 
 @inlined
 def draw_minimum_tree(patch: Patch, tree: Tree, forest: Forest, stream: Stream) -> None:
     """The minimum spanning tree under weights uniform in (0, 1), plus the surcharges.
 
-    This is the tree that Kruskal's algorithm gives. Boruvka's finds it with no sort and with loops
-    that have next to no branches: each part takes its lightest edge, and the parts are renumbered.
+    This is the tree that Kruskal's algorithm gives. Boruvka's finds it with no sort: each part
+    takes its lightest edge, and the merged parts are numbered anew.
     """
     parts, edges = patch.size[0], patch.size[1]
     key = word(stream)
     for edge in range(edges):
         weight = (word_at(key, edge) >> _HALF << EDGE_BITS) + patch.surcharges[edge]
         forest.keys[edge] = weight | np.uint64(edge)
-    for edge in range(edges):
-        forest.live[edge] = forest.keys[edge]
-        forest.tail_parts[edge] = patch.tails[edge]
-        forest.head_parts[edge] = patch.heads[edge]
 
-    chosen = 0
-    while parts > 1:
-        _find_lightest_edges(forest, parts, edges)
-        merged = _merge_along_lightest_edges(forest, parts, forest.chosen[chosen:])
-        chosen, parts = chosen + merged, parts - merged
-        edges = _drop_inner_edges(forest, edges)
+    keys, ends = forest.keys, patch.ends
+    while True:
+        _find_lightest_edges(forest, parts, keys, ends, edges)
+        merged_parts = _take_lightest_edges(forest, parts, forest.chosen[patch.size[0] - parts :])
+        if merged_parts == 1:
+            break
+        _rename_parts(forest, parts)
+        parts, edges = merged_parts, _drop_inner_edges(forest, keys, ends, edges)
+        keys, ends = forest.live_keys, forest.live_ends
 
-    _clear(tree, patch.size[0])
-    for edge in forest.chosen[:chosen]:
-        _join(tree, patch.tails[edge], patch.heads[edge], edge)
+    tree.links[: patch.size[0]] = 0
+    for position in range(patch.size[0] - 1):
+        one, other = halves(patch.ends[forest.chosen[position]])
+        _join(tree, one, other)
 
 
 @inlined
-def _find_lightest_edges(forest: Forest, parts: Whole, edges: Whole) -> None:
+def _find_lightest_edges(forest: Forest, parts: int, keys: Words, ends: Words, edges: int) -> None:
+    lightest = forest.lightest
     for part in range(parts):
-        forest.lightest[part] = _NO_KEY
+        lightest[part] = _NO_KEY
     for position in range(edges):
-        key = forest.live[position]
-        tail, head = forest.tail_parts[key & _EDGE], forest.head_parts[key & _EDGE]
-        forest.lightest[tail] = min(forest.lightest[tail], key)
-        forest.lightest[head] = min(forest.lightest[head], key)
+        key, (one, other) = keys[position], halves(ends[position])
+        lightest[one], lightest[other] = min(lightest[one], key), min(lightest[other], key)
+        forest.across[key & _EDGE] = one ^ other
 
 
 @inlined
-def _merge_along_lightest_edges(forest: Forest, parts: Whole, chosen: Indices) -> int:
-    """Fill `renamed` with each part's new number and `chosen` with the edges; return how many."""
-    parents = forest.parents
-    roots = np.uint32(0)
+def _take_lightest_edges(forest: Forest, parts: int, chosen: Indices) -> int:
+    """Hang each part from the one across its lightest edge. Return how many roots that leaves."""
+    roots = taken = np.uint32(0)
     for part in range(parts):
         edge = forest.lightest[part] & _EDGE
-        other = np.uint32(forest.tail_parts[edge] ^ forest.head_parts[edge] ^ np.uint32(part))
+        other = np.uint32(forest.across[edge] ^ np.uint32(part))
         # Each merged part has one edge that both its ends chose. The lower end becomes the root.
         is_root = (forest.lightest[other] == forest.lightest[part]) & (part < other)
-        parents[part] = np.uint32(part) if is_root else other
-        chosen[np.uint32(part - roots)] = edge
-        forest.numbers[part] = roots
-        roots = np.uint32(roots + is_root)
+        forest.parents[part] = np.uint32(part) if is_root else other
+        chosen[taken], forest.numbers[part] = edge, roots
+        roots, taken = np.uint32(roots + is_root), np.uint32(taken + (not is_root))
+    return int(np.int64(roots))
+
+
+@inlined
+def _rename_parts(forest: Forest, parts: int) -> None:
+    parents = forest.parents
     for part in range(parts):
         root = parents[parents[parents[parents[part]]]]  # Nearly always far enough.
         while parents[root] != root:
             root = parents[root]
-        parents[part] = root
         forest.renamed[part] = forest.numbers[root]
-    return int(parts - np.int64(roots))
 
 
 @inlined
-def _drop_inner_edges(forest: Forest, edges: Whole) -> Whole:
+def _drop_inner_edges(forest: Forest, keys: Words, ends: Words, edges: int) -> int:
     kept = np.uint32(0)
     for position in range(edges):
-        key = forest.live[position]
-        edge = key & _EDGE
-        tail, head = (
-            forest.renamed[forest.tail_parts[edge]],
-            forest.renamed[forest.head_parts[edge]],
-        )
-        forest.tail_parts[edge], forest.head_parts[edge] = tail, head
-        forest.live[kept] = key
-        kept = np.uint32(kept + (tail != head))
-    return np.int64(kept)
+        one, other = halves(ends[position])
+        one, other = forest.renamed[one], forest.renamed[other]
+        forest.live_keys[kept], forest.live_ends[kept] = keys[position], paired(one, other)
+        kept = np.uint32(kept + (one != other))
+    return int(np.int64(kept))
+
+
+@inlined
+def list_neighbours(patch: Patch) -> None:
+    nodes, ends, starts = patch.size[0], patch.ends[: patch.size[1]], patch.starts
+    starts[: nodes + 1] = 0
+    for pair in ends:
+        for node in halves(pair):
+            starts[node] += 1
+    for before in range(nodes):
+        starts[before + 1] += starts[before]
+    for pair in ends:
+        one, other = halves(pair)
+        starts[one] -= 1
+        starts[other] -= 1
+        patch.neighbours[starts[one]], patch.neighbours[starts[other]] = other, one
 
 
 @inlined
 def draw_uniform_tree(patch: Patch, tree: Tree, forest: Forest, stream: Stream) -> None:
     """A uniform spanning tree, by Wilson's loop-erased random walks."""
     nodes, exits = patch.size[0], forest.parents
-    _clear(tree, nodes)
+    tree.links[:nodes] = 0
     root = below(stream, nodes)
     for first in range(nodes):
         node = np.uint32(first)
-        while tree.degrees[node] == 0 and node != root:
+        while tree.links[node] == 0 and node != root:
             # Keeping only the last exit from each node erases the walk's loops.
             choices = patch.starts[node + 1] - patch.starts[node]
             exits[node] = patch.neighbours[patch.starts[node] + below(stream, choices)]
             node = exits[node]
         end, node = node, np.uint32(first)
         while node != end:
-            _join(tree, node, exits[node], np.uint32(0))
+            _join(tree, node, exits[node])
             node = exits[node]
 
 
 @inlined
-def _clear(tree: Tree, nodes: Whole) -> None:
-    for node in range(nodes):
-        tree.degrees[node] = 0
-        tree.links[node] = 0
-
-
-@inlined
-def _join(tree: Tree, one: Whole, other: Whole, edge: Whole) -> None:
-    tree.degrees[one] += 1
-    tree.degrees[other] += 1
-    tree.links[one] ^= np.uint64(edge) << _HALF | other
-    tree.links[other] ^= np.uint64(edge) << _HALF | one
+def _join(tree: Tree, one: Whole, other: Whole) -> None:
+    tree.links[one] += paired(other, 1)
+    tree.links[other] += paired(one, 1)
 
 
 @inlined
 def hang(patch: Patch, tree: Tree) -> None:
     """Give the tree a root and its subtrees their weights, by peeling off leaves."""
     nodes = patch.size[0]
-    leaves = np.uint32(0)
     for node in range(nodes):
         tree.weights[node] = patch.people[node]
+    leaves = np.uint32(0)
+    for node in range(nodes):
         tree.order[leaves] = node
-        leaves = np.uint32(leaves + (tree.degrees[node] == 1))
+        leaves = np.uint32(leaves + (halves(tree.links[node])[1] == 1))
     for position in range(nodes - 1):
         leaf = tree.order[position]
         parent = parent_of(tree, leaf)
-        tree.links[parent] ^= tree.links[leaf] ^ np.uint64(parent ^ leaf)
+        links = tree.links[parent] - paired(leaf, 1)
+        tree.links[parent] = links
         tree.weights[parent] += tree.weights[leaf]
-        tree.degrees[parent] -= 1
         tree.order[leaves] = parent
-        leaves = np.uint32(leaves + (tree.degrees[parent] == 1))
+        leaves = np.uint32(leaves + (halves(links)[1] == 1))

@@ -17,6 +17,8 @@ from graphplan.store.connection import Row, Store, Transaction, rows
 Kind = Literal["Geography", "Ensemble", "Selection", "Embedding"]
 
 _DELETED_AT_ONCE = 2_000
+_IS_OURS = "owned:Unit|Shapes|Chain|Plan|DistanceTile|Point|Selected"
+"""A user may hang nodes of their own from ours. Those lose the link, and stay."""
 
 
 def entries(store: Store) -> list[Row]:
@@ -146,7 +148,7 @@ def _erase(store: Store, claim: Claim) -> None:
     for path in (f"{owns}(){owns}(owned)", f"{owns}(owned)"):
         with store.session() as session:
             session.run(
-                f"""{ours}{path}
+                f"""{ours}{path} WHERE {_IS_OURS}
                 CALL (owned) {{ DETACH DELETE owned }}
                 IN TRANSACTIONS OF {_DELETED_AT_ONCE} ROWS""",
                 name=claim.name,

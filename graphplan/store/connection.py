@@ -126,4 +126,15 @@ def _cure(error: BaseException | None) -> str:
 
 def rows(transaction: Transaction, query: str, /, **parameters: Any) -> list[Row]:
     """Run a query inside a transaction."""
-    return [dict(record) for record in transaction.run(query, parameters)]
+    sent = {name: _Unlogged(it) if type(it) is list else it for name, it in parameters.items()}
+    return [dict(record) for record in transaction.run(query, sent)]
+
+
+class _Unlogged(list[Any]):
+    """The driver takes the repr of all parameters, whether or not it logs them.
+
+    For a batch of plans, that costs more than sampling them.
+    """
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} values>"

@@ -41,12 +41,14 @@ def read_header(store: Store, name: str) -> Header:
     return Header(found[0]["g"])
 
 
-def read_graph(store: Store, name: str, units: Indices | Integers | None = None) -> DualGraph:
+def read_graph(
+    store: Store, geography: Header, units: Indices | Integers | None = None
+) -> DualGraph:
     """The whole graph or, renumbered, these ascending units and the edges among them.
 
     A subgraph's outer lengths are still those along the whole geography's boundary.
     """
-    header = read_header(store, name).properties
+    header, name = geography.properties, geography.properties["name"]
     wanted = np.arange(header["units"]) if units is None else np.asarray(units, dtype=np.int64)
     if not len(wanted) or (np.diff(wanted, prepend=-1, append=header["units"]) <= 0).any():
         raise GraphplanError(f"A subgraph needs ascending unit indices below {header['units']}.")

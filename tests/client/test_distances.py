@@ -11,7 +11,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from graphplan import GraphplanError
-from graphplan.client import measuring, questions
+from graphplan.client.geometry import measuring, questions
 from graphplan.client.workers import Workers
 from graphplan.model.reporter import Reporter
 from tests.grids import grid_network, stripes

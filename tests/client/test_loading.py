@@ -7,7 +7,7 @@ import pandas
 import pytest
 import shapely
 
-from graphplan.client.loading import check
+from graphplan.client.data.loading import check
 from graphplan.formats import source
 from graphplan.model.errors import GraphplanError
 from tests.layers import layer, square, squares, written
@@ -29,7 +29,7 @@ def test_a_bow_tie_loads_and_its_repair_is_recorded(db, caplog):
 
 def test_the_stored_graph_is_the_checked_one_and_a_subgraph_is_part_of_it(db):
     frame = squares(4, 3, pop=np.arange(12) + 0.25)
-    geography, expected = db.load(frame, name="g", **USUAL), check(frame, USUAL).graph
+    geography, expected = db.load(frame, name="g", **USUAL), check(frame, **USUAL).graph
     for field in ("ids", "population", "edges", "lengths", "area", "outer_length", "centres"):
         np.testing.assert_array_equal(getattr(geography.graph, field), getattr(expected, field))
     part = geography.subgraph(np.array([1, 2, 5, 11]))
@@ -132,9 +132,9 @@ def test_a_graph_is_bridged_only_if_its_units_have_places():
     graph = networkx.Graph([(0, 1), (2, 3)])
     networkx.set_node_attributes(graph, 1, "pop")
     options = {"population": "pop", "bridge_islands": True}
-    assert "--edit-edges" in check(graph, options).findings[0].message
+    assert "--edit-edges" in check(graph, **options).findings[0].message
     networkx.set_node_attributes(graph, {node: {"x": node, "y": 0} for node in graph})
-    assert check(graph, options).graph.edges.tolist() == [[0, 1], [1, 2], [2, 3]]
+    assert check(graph, **options).graph.edges.tolist() == [[0, 1], [1, 2], [2, 3]]
 
 
 def test_awkward_names_stay_data(db, tmp_path):
@@ -162,10 +162,10 @@ def test_a_table_with_an_edge_list(db, tmp_path):
     assert geography.graph.edges.tolist() == [[0, 1], [1, 2]]
     assert (geography.graph.lengths, geography.graph.area) == (None, None)
     assert geography.cells("county") == ["007", "7b", "9"]
-    graph = check(units, {"edges": edges, "metres": True}).graph
+    graph = check(units, **{"edges": edges, "metres": True}).graph
     assert (graph.lengths.tolist(), graph.area.tolist()) == ([10, 20], [4, 4, 4])
     with pytest.raises(GraphplanError, match="--edges"):
-        check(units, {})
+        check(units)
 
 
 def test_zipped_node_link_json_with_shapes_now_or_later(db, tmp_path):
@@ -191,15 +191,15 @@ def test_a_shapefile_needs_its_parts(tmp_path):
     squares(2, 1).to_file(tmp_path / "units.shp")
     (tmp_path / "units.dbf").unlink()
     with pytest.raises(GraphplanError, match=r"Put units\.dbf beside it"):
-        check(tmp_path / "units.shp", USUAL)
+        check(tmp_path / "units.shp", **USUAL)
 
 
 def test_several_layers_need_a_choice(tmp_path):
     squares(2, 1).to_file(tmp_path / "both.gpkg", layer="two")
     squares(3, 1).to_file(tmp_path / "both.gpkg", layer="three")
     with pytest.raises(GraphplanError, match=r"two, three.*--layer"):
-        check(tmp_path / "both.gpkg", USUAL)
-    assert len(check(tmp_path / "both.gpkg", USUAL | {"layer": "three"}).graph) == 3
+        check(tmp_path / "both.gpkg", **USUAL)
+    assert len(check(tmp_path / "both.gpkg", **USUAL | {"layer": "three"}).graph) == 3
 
 
 @pytest.mark.parametrize(
@@ -210,7 +210,7 @@ def test_a_broken_file_is_named(tmp_path, suffix, content):
     path = tmp_path / f"broken{suffix}"
     path.write_bytes(content)
     with pytest.raises(GraphplanError, match=path.name):
-        check(path, USUAL)
+        check(path, **USUAL)
 
 
 @pytest.mark.parametrize(
@@ -223,17 +223,17 @@ def test_a_broken_file_is_named(tmp_path, suffix, content):
 )
 def test_a_broken_graph_is_refused(tmp_path, document, message):
     with pytest.raises(GraphplanError, match=message):
-        check(written(tmp_path / "g.json", json.dumps(document)), {})
+        check(written(tmp_path / "g.json", json.dumps(document)))
 
 
 def test_input_past_the_limits_is_refused(tmp_path, monkeypatch):
     with pytest.raises(GraphplanError, match="3,000,000 rows"):
-        check(pandas.DataFrame(index=range(3_000_001)), {})
+        check(pandas.DataFrame(index=range(3_000_001)))
     monkeypatch.setattr(source, "MOST_FILE_BYTES", 1_000)
     with zipfile.ZipFile(tmp_path / "small.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("large.csv", "0" * 2_000)
     with pytest.raises(GraphplanError, match="the limit"):
-        check(tmp_path / "small.zip", {})
+        check(tmp_path / "small.zip")
 
 
 def test_a_graph_that_carries_geojson_has_shapes():
@@ -241,16 +241,16 @@ def test_a_graph_that_carries_geojson_has_shapes():
     graph.graph["crs"] = "EPSG:32615"
     for node, shape in enumerate(squares(2, 1).geometry):
         graph.nodes[node]["geometry"] = shape.__geo_interface__
-    assert check(graph, {}).graph.lengths.tolist() == [100]
+    assert check(graph).graph.lengths.tolist() == [100]
 
 
 def test_geojson_ids_that_look_like_dates_stay_as_written(tmp_path):
     ids = ["2010/01/02", "2010/01/03"]
     squares(2, 1, name=ids).to_file(tmp_path / "g.geojson")
-    assert check(tmp_path / "g.geojson", USUAL).graph.ids == ids
+    assert check(tmp_path / "g.geojson", **USUAL).graph.ids == ids
 
 
 def test_check_mentions_blanks_and_text_in_columns_not_yet_declared():
-    notes = check(squares(2, 1, d=[1, None], r=["1,469", "2"]), USUAL).findings
+    notes = check(squares(2, 1, d=[1, None], r=["1,469", "2"]), **USUAL).findings
     assert [each.kind for each in notes] == ["blanks", "textual-numbers"]
     assert "d (1)" in notes[0].message

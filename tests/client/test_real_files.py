@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from graphplan.client.loading import check
+from graphplan.client.data.loading import check
 from graphplan.model.errors import GraphplanError
 
 FILES = {
@@ -79,7 +79,7 @@ def test_north_carolina_2020_has_another_publishers_edges(db, shared_data):
     folder = shared_data / "north_carolina_2020"
     shapes = folder / "North_Carolina_Simplified.shp"
     state = db.load(shapes, name="g", id="GEOID20", population="POP", elections="E=DEM,REP")
-    theirs = check(folder / "NC_congress_recom_graph.seeded.json", {"id": "GEOID"}).graph
+    theirs = check(folder / "NC_congress_recom_graph.seeded.json", **{"id": "GEOID"}).graph
 
     def named(graph):
         return {frozenset((graph.ids[one], graph.ids[other])) for one, other in graph.edges}
@@ -91,7 +91,7 @@ def test_north_carolina_2020_has_another_publishers_edges(db, shared_data):
 
 def test_hawaii_once_bridged_samples_from_its_enacted_plan(db, shared_data):
     file = "messy/HI_precincts.zip"
-    assert check(shared_data / file, options(file)).info()["components"] == 7
+    assert check(shared_data / file, **options(file)).info()["components"] == 7
     hawaii = db.load(shared_data / file, name="g", bridge_islands=True, **options(file))
     assert hawaii.graph.bridges.sum() == 6
     plans = hawaii.sample("e", start="CD", steps=20, seed=1).assignments()
@@ -101,7 +101,7 @@ def test_hawaii_once_bridged_samples_from_its_enacted_plan(db, shared_data):
 
 def test_connecticuts_faults_are_counted(shared_data):
     file = "messy/CT_precincts.zip"
-    findings = {each.kind: each for each in check(shared_data / file, options(file)).findings}
+    findings = {each.kind: each for each in check(shared_data / file, **options(file)).findings}
     assert len(findings["multipart"].units) == 18
     assert len(findings["overlap"].pairs) == 334
 
@@ -111,6 +111,6 @@ def test_burlingtons_wards_lack_blocks_and_el_paso_a_shape(db, shared_data):
     city = db.load(shared_data / file, name="g", **options(file))
     with pytest.raises(GraphplanError, match="missing 3 units"):
         city.add_plan(shared_data / "messy/btv_wards_2020.csv", name="p")
-    checkup = check(shared_data / "messy/elpasotx_precincts.geojson", {})
+    checkup = check(shared_data / "messy/elpasotx_precincts.geojson")
     assert (len(checkup.graph), checkup.ok) == (209, False)
     assert (checkup.findings[0].kind, checkup.findings[0].units) == ("empty-shape", [188])

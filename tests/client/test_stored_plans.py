@@ -144,10 +144,11 @@ def test_checkout_copies_one_plan_onto_the_units(db, cli):
 
 def test_delete_asks_first_and_refuses_what_is_needed(db, cli):
     load_grid(db).sample("e", steps=3, **RUN)
+    db.store.write("MATCH (c:Chain) CREATE (c)-[:OWNS]->(:Note)")
     assert "needed by e" in cli("delete", "grid", "--yes").stderr
     assert "--yes" in cli("delete", "e").stderr
     assert [entry["name"] for entry in cli("list", "--json").json()] == ["grid", "e"]
     assert (
         cli("delete", "e", stdin="y\n").exit_code == cli("delete", "grid", "--yes").exit_code == 0
     )
-    assert db.store.read("MATCH (n:!GraphplanFormat) RETURN n") == []
+    assert db.store.read("MATCH (n:!GraphplanFormat) RETURN labels(n) AS n") == [{"n": ["Note"]}]

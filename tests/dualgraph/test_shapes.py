@@ -11,13 +11,13 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphplan.client.loading import check
+from graphplan.client.data.loading import check
 from graphplan.dualgraph.bridges import choose_bridges
 from tests.layers import layer, square, squares, written
 
 
 def checked(frame, **options):
-    return check(frame, {"id": "name", "population": "pop"} | options)
+    return check(frame, **{"id": "name", "population": "pop"} | options)
 
 
 def found(checkup, kind):
@@ -184,7 +184,7 @@ def test_a_filter_keeps_whole_perimeters():
 
 def test_likely_population_columns_are_listed_largest_first():
     frame = geopandas.GeoDataFrame(squares(2, 1, TOTPOP=[5, 6], WHITEPOP=[2, 2], ALAND=[9e5] * 2))
-    (advice,) = found(check(frame, {}), "no-population")
+    (advice,) = found(check(frame), "no-population")
     assert "TOTPOP (11), WHITEPOP (4), pop (2)." in advice["message"]
 
 

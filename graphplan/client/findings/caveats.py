@@ -9,7 +9,7 @@ import numpy as np
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.geography import Geography
 from graphplan.client.plans import Plan
-from graphplan.client.sampling import recorded_problem
+from graphplan.client.runs.sampling import recorded_problem
 from graphplan.model.arrays import Assignment, Flags
 from graphplan.model.errors import GraphplanError, some
 from graphplan.model.sampling import SampleOptions

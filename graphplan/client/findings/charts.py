@@ -6,8 +6,8 @@ from typing import Any, get_args
 import numpy as np
 from matplotlib.axes import Axes
 
-from graphplan.client.comparing import comparable_scores, marked_plans
-from graphplan.client.counted import Series, counted, records_of
+from graphplan.client.findings.comparing import comparable_scores, marked_plans
+from graphplan.client.findings.counted import Series, counted, records_of
 from graphplan.client.geography import Geography
 from graphplan.client.plans import PlanSet
 from graphplan.client.scoring import is_per_district, read_scores

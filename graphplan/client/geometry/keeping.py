@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from graphplan.client.database import Database
-from graphplan.client.embeddings import Embedding
-from graphplan.client.measuring import measuring
-from graphplan.client.metrics import Metric
-from graphplan.client.nearest import search
+from graphplan.client.geometry.embeddings import Embedding
+from graphplan.client.geometry.measuring import measuring
+from graphplan.client.geometry.metrics import Metric
+from graphplan.client.geometry.nearest import search
 from graphplan.client.plans import PlanSet
 from graphplan.model.arrays import Floats, Integers
 from graphplan.model.geometry import MetricOptions

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import numpy as np
 import pandas
 
-from graphplan.client import columns, wiring
+from graphplan.client.data import columns, wiring
 from graphplan.client.geography import Geography
 from graphplan.client.scoring import score_references
 from graphplan.dualgraph import edges, values
@@ -104,7 +104,7 @@ class Checkup:
         save(findings_map(self.shapes, places), path, overwrite=overwrite)
 
 
-def check(source: Any, options: Mapping[str, Any], reporter: Reporter | None = None) -> Checkup:
+def check(source: Any, *, reporter: Reporter | None = None, **options: Any) -> Checkup:
     """Say what is wrong with a source, and the cure. It stores nothing and needs no server."""
     draft = _Draft(source, LoadOptions.parse(options), reporter or Reporter())
     draft.examine(thorough=True)

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from graphplan.client import server
-from graphplan.client.chains import ChainJob, merit_of, new_job, run_chains
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.geography import Geography
+from graphplan.client.runs.chains import ChainJob, merit_of, new_job, run_chains
 from graphplan.client.scoring import is_built_in
 from graphplan.client.workers import workers_for
 from graphplan.dualgraph import values

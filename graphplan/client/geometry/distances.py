@@ -12,17 +12,17 @@ from numpy.typing import DTypeLike
 
 from graphplan.client.database import Database
 from graphplan.client.display import html_table
-from graphplan.client.measuring import measuring
-from graphplan.client.metrics import Metric
+from graphplan.client.geometry.measuring import measuring
+from graphplan.client.geometry.metrics import Metric
 from graphplan.client.plans import PlanSet
 from graphplan.formats.output import new_file, refuse_existing
 from graphplan.model.arrays import Floats, Integers
 from graphplan.model.errors import GraphplanError, unknown
 from graphplan.model.geometry import MATRIX_FILES, MOST_IN_A_MATRIX, DistanceOptions, MetricOptions
-from graphplan.transport.energy import Ground, mean_within
+from graphplan.transport.energy import mean_within
 
 if TYPE_CHECKING:
-    from graphplan.client.embeddings import Embedding
+    from graphplan.client.geometry.embeddings import Embedding
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,7 +81,7 @@ class Distances:
 
     def embed(self, **options: Any) -> "Embedding":
         """Map the plans onto a plane."""
-        from graphplan.client.embeddings import embed_measured
+        from graphplan.client.geometry.embeddings import embed_measured
 
         return embed_measured(self, options)
 
@@ -105,13 +105,6 @@ def distances(
 ) -> Distances:
     chosen = DistanceOptions.parse(options)
     return measure(frozen_parts(db, plans, chosen.most), chosen)
-
-
-def same_ground(db: Database, parts: Sequence[str | PlanSet], options: Mapping[str, Any]) -> Ground:
-    """Test whether ensembles, or the chains of one, or the halves of one chain, are alike."""
-    from graphplan.client import questions
-
-    return questions.same_ground(db, parts, options)
 
 
 def measure(parts: list[PlanSet], options: MetricOptions) -> Distances:

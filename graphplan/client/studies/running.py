@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from graphplan.client.database import Database
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.geography import Geography
-from graphplan.client.study_outputs import Folder, write_outputs
+from graphplan.client.studies.outputs import Folder, write_outputs
 from graphplan.formats.inputs import provenance
 from graphplan.formats.settings import read_settings
 from graphplan.model.errors import GraphplanError

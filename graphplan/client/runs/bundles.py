@@ -13,8 +13,8 @@ import numpy as np
 
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.geography import Geography
-from graphplan.client.reproducing import settings_text
-from graphplan.client.sampling import why_not_repeatable
+from graphplan.client.runs.reproducing import settings_text
+from graphplan.client.runs.sampling import why_not_repeatable
 from graphplan.client.scoring import is_per_district, score_references
 from graphplan.client.workers import Workers
 from graphplan.formats import bundle

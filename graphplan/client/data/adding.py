@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas
 
-from graphplan.client import columns
+from graphplan.client.data import columns
+from graphplan.client.data.matching import Matched, match_rows
 from graphplan.client.geography import Geography
-from graphplan.client.matching import Matched, match_rows
 from graphplan.client.scoring import score_references
 from graphplan.dualgraph import values
 from graphplan.dualgraph.findings import about_plan, about_units
@@ -105,7 +105,7 @@ def _plan_in(
 ) -> tuple[LabelledPlan, dict[str, Any]]:
     ids = geography.graph.ids
     if source.shapes is not None and not (options.id or options.on or _has_ids(geography, source)):
-        from graphplan.client.overlaying import plan_from_shapes
+        from graphplan.client.data.overlaying import plan_from_shapes
 
         column = _district_column(source, options.column, None)
         return plan_from_shapes(geography, source, column, options, findings)
@@ -230,7 +230,7 @@ def _joined(
 
 
 def _moved(addition: _Addition, source: Source, options: ColumnOptions) -> Source:
-    from graphplan.client.overlaying import move_counts
+    from graphplan.client.data.overlaying import move_counts
 
     geography = addition.geography
     declared = columns.resolve(options, dict.fromkeys([*source.table, *geography.column_names]))
@@ -303,7 +303,7 @@ def _merged(old: Declarations, new: Declarations) -> Declarations:
 
 
 def add_shapes(geography: Geography, given: Any, options: Mapping[str, Any]) -> dict[str, Any]:
-    from graphplan.client import wiring
+    from graphplan.client.data import wiring
     from graphplan.dualgraph.survey import survey
 
     parsed = ShapeOptions.parse(options)

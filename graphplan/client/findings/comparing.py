@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphplan.client.caveats import Caveat, plan_caveats, portable_scores
-from graphplan.client.counted import Series, counted, each_series, records_of
-from graphplan.client.diagnosing import NOT_A_SAMPLE, Diagnosis
 from graphplan.client.display import html_table
 from graphplan.client.ensembles import Ensemble
+from graphplan.client.findings.caveats import Caveat, plan_caveats, portable_scores
+from graphplan.client.findings.counted import Series, counted, each_series, records_of
+from graphplan.client.findings.diagnosing import NOT_A_SAMPLE, Diagnosis
 from graphplan.client.plans import Plan, PlanSet
 from graphplan.client.scoring import Scores, is_built_in, is_per_district, read_scores
 from graphplan.inference.percentiles import Placing, place

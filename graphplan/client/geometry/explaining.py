@@ -12,8 +12,8 @@ from pandas import DataFrame
 
 from graphplan.client.database import Database
 from graphplan.client.display import html_table
-from graphplan.client.distances import check_ending
-from graphplan.client.metrics import Metric
+from graphplan.client.geometry.distances import check_ending
+from graphplan.client.geometry.metrics import Metric
 from graphplan.client.plans import Plan, PlanSet
 from graphplan.model.arrays import Floats, Integers
 from graphplan.model.errors import GraphplanError

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from graphplan.client.ensembles import Ensemble
-from graphplan.client.sampling import why_not_repeatable
+from graphplan.client.runs.sampling import why_not_repeatable
 from graphplan.formats.output import new_file
 from graphplan.formats.settings import as_yaml
 from graphplan.model.errors import GraphplanError

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.client.chains import new_job, run_chains
 from graphplan.client.display import html_table
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.plans import PlanSet
-from graphplan.client.sampling import recorded_problem, why_not_repeatable
+from graphplan.client.runs.chains import new_job, run_chains
+from graphplan.client.runs.sampling import recorded_problem, why_not_repeatable
 from graphplan.client.scoring import is_built_in
 from graphplan.client.workers import workers_for
 from graphplan.model.arrays import Assignment

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from graphplan.client.counted import Series, each_series, past_warm_up, why_not_a_sample
 from graphplan.client.display import html_table
 from graphplan.client.ensembles import Ensemble
+from graphplan.client.findings.counted import Series, each_series, past_warm_up, why_not_a_sample
 from graphplan.client.plans import PlanSet
 from graphplan.client.scoring import Scores, is_per_district, read_scores
 from graphplan.model.errors import count, some
@@ -61,9 +61,7 @@ class Diagnosis:
             return
         self.reasons = self._judge()
         if distances and self.judged:
-            from graphplan.client.distances import same_ground
-
-            self.ground = same_ground(ensemble.db, [self._counted], {"warm_up": 0})
+            self.ground = ensemble.db.same_ground(self._counted, warm_up=0)
             self.reasons += [self.ground.verdict] if self.ground.outcome != "same" else []
         self.verdict = NOT_CONVERGED if self.reasons else BEST
         if len(self.record.chains) == 1:
@@ -241,7 +239,7 @@ class Diagnosis:
 
     def plot(self, score: str = "cut_edges", **options: Any) -> "Axes":
         """A trace of each chain."""
-        from graphplan.client.charts import plot
+        from graphplan.client.findings.charts import plot
 
         given = {"score": score, "warm_up": self.options.warm_up, **options}
         return plot(self._plans, "trace", given)

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from graphplan.client.database import Database
 from graphplan.client.display import html_table
-from graphplan.client.distances import Distances, check_ending, frozen_parts, measure
-from graphplan.client.measuring import Measurer, measuring
-from graphplan.client.metrics import Metric
+from graphplan.client.geometry.distances import Distances, check_ending, frozen_parts, measure
+from graphplan.client.geometry.measuring import Measurer, measuring
+from graphplan.client.geometry.metrics import Metric
 from graphplan.client.plans import PlanSet
 from graphplan.model.arrays import Flags, Floats, Integers
 from graphplan.model.errors import GraphplanError
@@ -210,7 +210,7 @@ def embed_measured(distances: Distances, options: Mapping[str, Any]) -> Embeddin
 
 
 def open_embedding(db: Database, name: str) -> Embedding:
-    from graphplan.client.keeping import reopen
+    from graphplan.client.geometry.keeping import reopen
 
     return reopen(db, name)
 
@@ -326,7 +326,7 @@ def _refuse_taken(db: Database, options: KeepingOptions) -> None:
 def _kept(embedding: Embedding, options: KeepingOptions) -> Embedding:
     if options.name is None:
         return embedding
-    from graphplan.client.keeping import keep
+    from graphplan.client.geometry.keeping import keep
 
     keep(embedding, options.name, options.neighbours)
     return dataclasses.replace(embedding, name=options.name)

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphplan.client import charts
-from graphplan.client.comparing import Baseline, Comparison, marked_plans, sources, spread
-from graphplan.client.counted import Series
-from graphplan.client.diagnosing import Diagnosis
-from graphplan.client.distances import check_ending
+from graphplan.client.findings import charts
+from graphplan.client.findings.comparing import Baseline, Comparison, marked_plans, sources, spread
+from graphplan.client.findings.counted import Series
+from graphplan.client.findings.diagnosing import Diagnosis
+from graphplan.client.geometry.distances import check_ending
 from graphplan.client.plans import PlanSet
 from graphplan.client.scoring import is_built_in, is_per_district, read_scores
 from graphplan.figures.basemap import Basemap

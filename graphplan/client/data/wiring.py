@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from graphplan.client.matching import match_rows, read_pairs
+from graphplan.client.data.matching import match_rows, read_pairs
 from graphplan.dualgraph import edges, projection, values
 from graphplan.dualgraph.findings import about_pairs
 from graphplan.formats.inputs import open_source

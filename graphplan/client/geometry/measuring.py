@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphplan.client.metrics import Loaded, Metric, Solver
+from graphplan.client.geometry.metrics import Loaded, Metric, Solver
 from graphplan.client.workers import Workers, workers_for
 from graphplan.model.arrays import Assignment, Flags, Floats, Integers
 from graphplan.model.reporter import Advance

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from graphplan.client.database import Database
-from graphplan.client.distances import frozen_parts
-from graphplan.client.measuring import Measurer, measuring, widest_tile
-from graphplan.client.metrics import Loaded, Metric, Solver
+from graphplan.client.geometry.distances import frozen_parts
+from graphplan.client.geometry.measuring import Measurer, measuring, widest_tile
+from graphplan.client.geometry.metrics import Loaded, Metric, Solver
 from graphplan.client.plans import PlanSet
 from graphplan.model.arrays import Assignment, Floats, Integers
 from graphplan.model.errors import GraphplanError

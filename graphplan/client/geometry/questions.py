@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphplan.client.counted import past_warm_up, records_of, why_not_a_sample
 from graphplan.client.database import Database
-from graphplan.client.distances import frozen_parts, measure
+from graphplan.client.findings.counted import past_warm_up, records_of, why_not_a_sample
+from graphplan.client.geometry.distances import frozen_parts, measure
 from graphplan.client.plans import PlanSet
 from graphplan.model.errors import GraphplanError, count
 from graphplan.model.geometry import USUAL_PLANS_ASKED, ClusterOptions, QuestionOptions

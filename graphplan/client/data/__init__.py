@@ -1,0 +1,1 @@
+"""Bringing in geographies, plans and columns, and writing them out."""

@@ -1,0 +1,1 @@
+"""What an ensemble supports: convergence, comparisons, charts and the report."""

@@ -1,0 +1,1 @@
+"""Distances between stored plans, and what is built on them."""
