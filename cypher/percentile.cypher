@@ -2,7 +2,7 @@
 //
 // The percentile, from 0 to 100, counts ties as half, and tied_share says how much of it rests on
 // them. Plans whose score is missing are counted apart. If the plan's own score is missing, so
-// is its percentile.
+// is its percentile. A plan with another number of districts gives no row.
 //
 // $ensemble (ensemble): The ensemble to compare with.
 // $plan (plan): GEOGRAPHY/NAME, ENSEMBLE:STEP or ENSEMBLE:CHAIN:STEP.
@@ -13,16 +13,16 @@ MATCH (e:Graphplan:Ensemble {name: $ensemble})-[:ON]->(g)
 WHERE e.hidden IS NULL AND $score IN e.scores
 CALL (g) {
   MATCH (g)-[:HAS_PLAN]->(r) WHERE g.name + '/' + r.name = $plan
-  RETURN r[$score] AS value
+  RETURN r[$score] AS value, size(r.populations) AS districts
   UNION ALL
   WITH g, split($plan, ':') AS address WHERE size(address) IN [2, 3]
   MATCH (home:Graphplan:Ensemble {name: address[0]})-[:ON]->(g) WHERE $score IN home.scores
   MATCH (q:Plan {ensemble: address[0], step: toInteger(address[-1]),
     chain: CASE size(address) WHEN 3 THEN toInteger(address[1]) ELSE 0 END})
   USING INDEX SEEK q:Plan(ensemble, chain, step)
-  RETURN q[$score] AS value
+  RETURN q[$score] AS value, size(q.populations) AS districts
 }
-MATCH (e)-[:HAS_CHAIN]->(c) WHERE value IS :: INTEGER | FLOAT
+MATCH (e)-[:HAS_CHAIN]->(c) WHERE value IS :: INTEGER | FLOAT AND size(c.labels) = districts
 // Scores that differ only by rounding are tied, as in `graphplan compare`.
 WITH value, c.number AS chain, 1e-12 * CASE WHEN abs(value) > 1 THEN abs(value) ELSE 1 END AS slack
 MATCH (p:Plan {ensemble: $ensemble, chain: chain})

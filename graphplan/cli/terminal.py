@@ -85,12 +85,11 @@ def _plain(value: Any) -> Any:
 
 def _text(value: Any) -> str:
     if isinstance(value, dict):
-        items = ((key, _text(item)) for key, item in value.items())
-        return ", ".join(f"{key}={text}" for key, text in items if text)
+        pairs = ((key, _text(item)) for key, item in value.items())
+        return ", ".join(f"{key}={text}" for key, text in pairs if text)
     if isinstance(value, list):
-        return ("; " if any(isinstance(item, dict) for item in value) else ", ").join(
-            map(_text, value)
-        )
+        items = (f"[{_text(item)}]" if isinstance(item, list) else _text(item) for item in value)
+        return ("; " if any(isinstance(item, dict) for item in value) else ", ").join(items)
     if isinstance(value, float):
         return f"{value:.6g}" if abs(value) < 1e4 else f"{value:.2f}".removesuffix(".00")
     return "" if value is None else str(value)

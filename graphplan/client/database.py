@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from graphplan.client.server import locate
+from graphplan.model.errors import GraphplanError
 from graphplan.model.names import PlanKey, is_plan_address
 from graphplan.model.reporter import Reporter
 from graphplan.store import catalogue, schema
@@ -94,8 +95,13 @@ class Database:
 
         if len(parts) != 1:
             return PlanSet.of([self.plans(part) for part in parts])
-        if not isinstance(name := parts[0], str):
+        if isinstance(name := parts[0], PlanSet):
             return name
+        if not isinstance(name, str):
+            raise GraphplanError(
+                "Give each ensemble, selection or plan, or its name, as an argument of its own. "
+                f"A {type(name).__name__} is none of these."
+            )
         if is_plan_address(name):
             return self.plan(name)
         if catalogue.kind_of(self.store, name, "Ensemble", "Selection") == "Ensemble":

@@ -12,7 +12,7 @@ from graphplan.client.database import Database
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.plans import PlanSet
 from graphplan.client.runs.chains import merit_of
-from graphplan.client.runs.sampling import recorded_problem, why_not_repeatable
+from graphplan.client.runs.records import recorded_problem, why_not_repeatable
 from graphplan.figures import animation, changes, maps
 from graphplan.figures.saving import save
 from graphplan.model.arrays import Assignment
@@ -49,7 +49,7 @@ def animate(plans: PlanSet, path: str | os.PathLike[str], frames: int, overwrite
     if not 1 <= frames <= MOST_FRAMES or not plans.runs:
         raise GraphplanError(f"An animation needs plans, and 1 to {MOST_FRAMES:,} frames.")
     geography, run = plans.geography, next(plans.runs[0].pieces(frames))
-    if isinstance(plans, Ensemble) and not why_not_repeatable(plans.record, with_python=False):
+    if isinstance(plans, Ensemble) and not why_not_repeatable(plans.record):
         steps = min(frames - 1, plans.record.chains[0].steps)
         assignments = np.array(list(_each_step(_walker(plans, steps))))
         run = run._replace(steps=range(steps + 1))

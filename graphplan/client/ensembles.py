@@ -14,15 +14,26 @@ from graphplan.store.ensembles import EnsembleRecord
 
 if TYPE_CHECKING:
     from graphplan.client.findings.diagnosing import Diagnosis
+    from graphplan.client.geography import Geography
     from graphplan.client.runs.verifying import Verification
 
 
 class Ensemble(PlanSet):
     """Plans from one or more chains, or from a file. It follows the database as a run goes on."""
 
+    def __init__(self, geography: "Geography", name: str) -> None:
+        super().__init__(geography, name)
+        self._created = ensembles.read_record(self.db.store, name).created
+
     @property
     def record(self) -> EnsembleRecord:
-        return ensembles.read_record(self.db.store, self.name)
+        record = ensembles.read_record(self.db.store, self.name)
+        if record.created != self._created or record.geography != self.geography.name:
+            raise GraphplanError(
+                f"{self.name!r} has been replaced by another ensemble of that name. "
+                "Get the new one with db.ensemble()."
+            )
+        return record
 
     @property
     def runs(self) -> list[Run]:
@@ -89,7 +100,7 @@ class Ensemble(PlanSet):
 
     def resume(self, **options: Any) -> "Ensemble":
         """Finish a stopped run, or extend one to `steps` in all. The plans are those of one run."""
-        from graphplan.client.runs.sampling import resume
+        from graphplan.client.runs.advancing import resume
 
         resume(self, options)
         return self

@@ -61,6 +61,8 @@ class PlanSet:
     def take(self, positions: Integers | Sequence[int]) -> "PlanSet":
         """The plans at these ascending positions."""
         wanted, first, runs = np.asarray(positions, dtype=np.int64), 0, []
+        if (np.diff(wanted, prepend=-1, append=len(self)) <= 0).any():
+            raise GraphplanError(f"Give ascending positions, from 0 to {len(self) - 1:,}.")
         for run in self.runs:
             inside = wanted[(wanted >= first) & (wanted < first + len(run.steps))] - first
             runs.append(run._replace(steps=[run.steps[at] for at in inside.tolist()]))
@@ -101,7 +103,7 @@ class PlanSet:
 
     def batches(self) -> Iterator[tuple[Run, Assignment]]:
         """The assignments, a few megabytes at a time."""
-        units = len(self.geography.graph)
+        units = self.geography.header.properties["units"]
         for run in self.runs:
             for piece in run.pieces(stored.plans_at_once(units)):
                 yield piece, stored.read_assignments(self.db.store, piece, units)

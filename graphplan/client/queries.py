@@ -1,5 +1,6 @@
 """Running a library query, a file of Cypher or Cypher itself."""
 
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -86,6 +87,12 @@ def _check_names(db: "Database", query: Query, values: Mapping[str, Any]) -> Non
     if len(set(places.values())) > 1:
         apart = ", ".join(f"{name} is on {place}" for name, place in places.items())
         raise GraphplanError(f"These must be on one geography, but {apart}.")
+    for plan, record in itertools.product(named_plans, records):
+        if len(plan.labels) != (districts := len(record.chains[0].labels)):
+            raise GraphplanError(
+                f"{plan.name} has {count(len(plan.labels), 'district')}, and the plans of "
+                f"{record.name!r} have {districts}. Choose an ensemble with as many."
+            )
     for geography in set(places.values()):
         for unit in given("unit"):
             if not queries.has_unit(store, geography, unit):

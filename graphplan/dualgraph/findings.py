@@ -83,6 +83,7 @@ def about_plan(graph: DualGraph, name: str, plan: LabelledPlan) -> Iterator[Find
     words = np.array([not label.isdigit() for label in plan.labels])
     doubts = {
         "has no people": (people == 0) & people.any(),
+        "has under a tenth of the ideal population": (people > 0) & (people < people.mean() / 10),
         "is not a number, as the others are": words & (words.mean() < 0.5),
     }
     for doubt, odd in doubts.items():

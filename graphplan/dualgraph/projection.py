@@ -26,6 +26,18 @@ def read_crs(given: Any) -> pyproj.CRS:
         ) from None
 
 
+def relabel(shapes: geopandas.GeoSeries, given: Any) -> geopandas.GeoSeries:
+    """The same coordinates, taken to be in another system."""
+    crs = read_crs(given)
+    are_degrees = shapes.crs and shapes.crs.is_geographic and corner_places(shapes) is not None
+    if are_degrees and crs.is_projected:
+        raise GraphplanError(
+            f"The shapes are in longitude and latitude, and --crs {given} would read their degrees "
+            f"as lengths. Leave it out or, to measure in that system, give --projection {given}."
+        )
+    return shapes.set_crs(crs, allow_override=True)
+
+
 def in_metres(crs: pyproj.CRS) -> bool:
     return bool(crs.is_projected and crs.axis_info[0].unit_conversion_factor == 1)
 
@@ -48,6 +60,11 @@ def places(crs: pyproj.CRS | None, points: Floats) -> Floats | None:
     return degrees if (np.abs(degrees) <= (360, 90)).all() else None
 
 
+def corner_places(shapes: geopandas.GeoSeries) -> Floats | None:
+    corners = shapely.bounds(shapes.to_numpy()).reshape(-1, 2)
+    return places(shapes.crs, corners[np.isfinite(corners[:, 0])])
+
+
 def distortion(crs: pyproj.CRS, degrees: Floats) -> float:
     """By what share a projection stretches or shrinks lengths at these places, at the most."""
     scale = pyproj.Proj(crs).get_factors(*degrees[:: len(degrees) // 500 + 1].T)
@@ -56,8 +73,7 @@ def distortion(crs: pyproj.CRS, degrees: Floats) -> float:
 
 def choose_projection(shapes: geopandas.GeoSeries, wanted: str | None) -> pyproj.CRS | None:
     """The projection to measure in: the shapes' own if it is true enough. None with no scale."""
-    corners = shapely.bounds(shapes.to_numpy()).reshape(-1, 2)
-    degrees = places(shapes.crs, corners[np.isfinite(corners[:, 0])])
+    degrees = corner_places(shapes)
     if degrees is None:
         if wanted:
             raise GraphplanError(

@@ -42,7 +42,7 @@ def survey(
         polygons = projected.to_numpy()
         area = shapely.area(polygons)
         findings = [
-            *_about_projection(shapes, projection),
+            *_about_projection(shapes, projection, bool(options.projection)),
             *_about_shapes(ids, shapes.to_numpy(), invalid),
             *_about_overlaps(ids, borders, area),
         ]
@@ -75,7 +75,9 @@ def survey(
     return Survey(graph, shapes, projected, projection.to_string(), findings)
 
 
-def _about_projection(shapes: geopandas.GeoSeries, projection: Any) -> Iterator[Finding]:
+def _about_projection(
+    shapes: geopandas.GeoSeries, projection: Any, is_chosen: bool
+) -> Iterator[Finding]:
     if projection is None:
         fault = (
             "The shapes name no coordinate system"
@@ -93,6 +95,15 @@ def _about_projection(shapes: geopandas.GeoSeries, projection: Any) -> Iterator[
             f"{shapes.crs.name}. --projection chooses another."
         )
         yield Finding("note", "projected", message, [])
+    degrees = projecting.corner_places(shapes) if is_chosen else None
+    if degrees is not None and (
+        (share := projecting.distortion(projection, degrees)) > projecting.MOST_DISTORTION
+    ):
+        message = (
+            f"{projection.to_string()} distorts lengths here by up to {share:.1%}, and so areas "
+            "and compactness. Leave out --projection to measure in one that suits these shapes."
+        )
+        yield Finding("warning", "distorted", message, [])
 
 
 def _about_shapes(ids: list[str], shapes: projecting.Shapes, invalid: Flags) -> Iterator[Finding]:

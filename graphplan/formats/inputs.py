@@ -47,9 +47,9 @@ def open_source(given: Any, *, layer: str | None = None, crs: str | None = None)
             "or a NetworkX graph."
         )
     if crs and source.shapes is not None:
-        from graphplan.dualgraph.projection import read_crs
+        from graphplan.dualgraph.projection import relabel
 
-        source.shapes = source.shapes.set_crs(read_crs(crs), allow_override=True)
+        source.shapes = relabel(source.shapes, crs)
     return source
 
 

@@ -16,7 +16,7 @@ PlotKind = Literal["histogram", "boxes", "seats-votes", "trace", "shared-distric
 def _warm_up(given: Any) -> str:
     text = str(given).strip()
     if not re.fullmatch(r"[0-9]{1,16}|[0-9]{1,2}(\.[0-9]{1,9})?%", text):
-        raise ValueError("give a step such as 1000, or a share below 100% such as 10%")
+        raise ValueError("give a step such as 1000, or a share with its per cent sign, such as 10%")
     return text
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import pairwise
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -84,7 +85,27 @@ Caps = Annotated[dict[str, Count], named(str)]
 _CAP = Flag(metavar="REGION=N", repeatable=True)
 
 
-class SampleOptions(Parallel):
+class ReplayOptions(Parallel):
+    """What a run is given beside its recorded settings, and must be given again."""
+
+    constraints: Annotated[list[Callable[..., Any]], Flag(python_only=True)] = []
+    """Functions of an assignment that must all be true of every plan."""
+
+    accept: Annotated[Callable[..., Any] | None, Flag(python_only=True)] = None
+    """A function of the current and the proposed assignment: the chance of making that move."""
+
+    @property
+    def python_rules(self) -> dict[str, Any]:
+        return {"constraints": self.constraints, "accept": self.accept}
+
+    @property
+    def python_rule_counts(self) -> dict[str, int]:
+        """All that can be recorded of the functions. Empty if there are none."""
+        counts = {"constraints": len(self.constraints), "accept": int(self.accept is not None)}
+        return {name: number for name, number in counts.items() if number}
+
+
+class SampleOptions(ReplayOptions):
     """Everything that decides an ensemble's plans."""
 
     start: Annotated[Several[str], Flag(metavar="PLAN", repeatable=True)] = []
@@ -209,12 +230,6 @@ class SampleOptions(Parallel):
     ] = {}
     """With --within and --districts: each region's seats. By default they follow population."""
 
-    constraints: Annotated[list[Callable[..., Any]], Flag(python_only=True)] = []
-    """Functions of an assignment that must all be true of every plan."""
-
-    accept: Annotated[Callable[..., Any] | None, Flag(python_only=True)] = None
-    """A function of the current and the proposed assignment: the chance of making that move."""
-
     @property
     def exact_tolerance(self) -> Fraction:
         return _fraction(self.tolerance)
@@ -228,8 +243,8 @@ class SampleOptions(Parallel):
         return self.maximise or self.minimise
 
     @property
-    def uses_python(self) -> bool:
-        return bool(self.constraints or self.accept)
+    def chain_count(self) -> int:
+        return self.chains or max(1, len(self.start) + len(self.start_labels))
 
     @property
     def cut_edge_multiple(self) -> Fraction | None:
@@ -237,7 +252,7 @@ class SampleOptions(Parallel):
 
     def record(self) -> dict[str, Any]:
         """The settings in JSON's types: those in force for this proposal, less the empty ones."""
-        left_out = {"constraints", "accept", *Parallel.model_fields}
+        left_out = set(ReplayOptions.model_fields)
         left_out |= {name for name, owner in _ONLY_FOR.items() if owner != self.proposal}
         left_out |= {"burst_length"} if self.objective is None else set()
         left_out |= {"beta"} if self.anneal else set()
@@ -258,32 +273,38 @@ class SampleOptions(Parallel):
         for one, other in _EXCLUSIVE:
             if {one, other} <= given:
                 raise ValueError(f"Give {one} or {other}, not both")
-        starts = len(self.start) + len(self.start_labels)
-        anneal_steps = [step for step, _ in self.anneal]
-        problems = {
-            "Give a plan to start from (--start), or a number of districts for a random start "
-            "(--districts)": not starts and not self.districts,
-            f"burn_in ({self.burn_in}) is past the last step ({self.steps}), so no plan would be "
-            "kept. Lower it, or raise steps": self.burn_in > self.steps,
-            f"There are {starts} starts for {self.chains} chains. Raise chains": starts
-            > (self.chains or starts),
-            "Surcharges need minimum trees. Leave out --tree uniform": self.surcharges
-            and self.tree == "uniform",
-            "seats needs within and districts": self.seats and not (self.within and self.districts),
-            "burst_length needs maximise or minimise": "burst_length" in given
-            and not self.objective,
-            "The steps of anneal must rise": anneal_steps != sorted(set(anneal_steps)),
-            "One chain can never show convergence. Give until_converged at least two chains "
-            "(--chains 4)": self.until_converged and (self.chains or starts) < 2,
-            "until_converged is a cap on the steps, so it cannot be below steps": (
-                self.until_converged or self.steps
-            )
-            < self.steps,
-        }
-        for message, holds in problems.items():
-            if holds:
-                raise ValueError(message)
+        self._check_starts_and_length()
+        if self.surcharges and self.tree == "uniform":
+            raise ValueError("Surcharges need minimum trees. Leave out --tree uniform")
+        if self.seats and not (self.within and self.districts):
+            raise ValueError("seats needs within and districts")
+        if "burst_length" in given and not self.objective:
+            raise ValueError("burst_length needs maximise or minimise")
+        if any(before >= after for (before, _), (after, _) in pairwise(self.anneal)):
+            raise ValueError("The steps of anneal must rise")
         return self
+
+    def _check_starts_and_length(self) -> None:
+        starts = len(self.start) + len(self.start_labels)
+        if not starts and not self.districts:
+            raise ValueError(
+                "Give a plan to start from (--start), or a number of districts for a random start "
+                "(--districts)"
+            )
+        if starts > self.chain_count:
+            raise ValueError(f"There are {starts} starts for {self.chains} chains. Raise chains")
+        if self.burn_in > self.steps:
+            raise ValueError(
+                f"burn_in ({self.burn_in}) is past the last step ({self.steps}), so no plan would "
+                "be kept. Lower it, or raise steps"
+            )
+        if self.until_converged and self.chain_count < 2:
+            raise ValueError(
+                "One chain can never show convergence. until_converged needs at least two chains "
+                "(--chains 4)"
+            )
+        if self.until_converged and self.until_converged < self.steps:
+            raise ValueError("until_converged is a cap on the steps, so it cannot be below steps")
 
 
 _ONLY_FOR = {
@@ -302,13 +323,6 @@ _EXCLUSIVE = [
     ("minimise", "until_converged"),
     ("anneal", "until_converged"),
 ]
-
-
-class ReplayOptions(Parallel):
-    """What it takes to run a recorded ensemble's chains again."""
-
-    constraints: Annotated[list[Callable[..., Any]], Flag(python_only=True)] = []
-    accept: Annotated[Callable[..., Any] | None, Flag(python_only=True)] = None
 
 
 class ResumeOptions(ReplayOptions):

@@ -118,7 +118,7 @@ class Sampler(ABC):
         """Put the chain at a plan, without making a step."""
 
     def recall(self, memory: Integers) -> None:
-        """Take back the `memory` that was stored with the chain's current plan."""
+        """Take back the `memory` that was stored with this plan, or raise ValueError."""
         self.memory[:] = memory
 
 

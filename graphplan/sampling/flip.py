@@ -51,7 +51,7 @@ class Flip(Sampler):
     def jump(self, assignment: Assignment) -> None:
         follow(self.chain.ledger, assignment)
         tails, heads = self.chain.edges.T
-        self.recall(np.flatnonzero(assignment[tails] != assignment[heads]))
+        self._list(np.flatnonzero(assignment[tails] != assignment[heads]))
 
     @property
     def memory(self) -> Integers:  # type: ignore[override]
@@ -59,9 +59,14 @@ class Flip(Sampler):
         return self.border.edges[: self.border.length[0]].astype(np.int64)
 
     def recall(self, memory: Integers) -> None:
-        self.border.edges[: len(memory)] = memory
-        self.border.places[memory] = np.arange(len(memory))
-        self.border.length[0] = len(memory)
+        if not np.array_equal(np.sort(memory), np.sort(self.memory)):
+            raise ValueError("these are not the plan's cut edges")
+        self._list(memory)
+
+    def _list(self, edges: Integers) -> None:
+        self.border.edges[: len(edges)] = edges
+        self.border.places[edges] = np.arange(len(edges))
+        self.border.length[0] = len(edges)
 
 
 @kernel

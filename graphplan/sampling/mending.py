@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphplan.compiled import kernel
-from graphplan.model.arrays import Assignment
+from graphplan.model.arrays import Assignment, Floats
 from graphplan.model.errors import GraphplanError, some
 from graphplan.model.graph import Adjacency, DualGraph
 from graphplan.sampling.chain import Chain
@@ -52,10 +52,9 @@ def flip_towards_balance(chain: Chain, assignment: Assignment) -> Assignment:
             break
         units, across = ends[:, assignment[ends[0]] != assignment[ends[1]]]
         sources, targets = assignment[units], assignment[across]
-        # Fourth powers favour the worst districts, yet let people pass through the good ones.
         off, shift = totals / ideals - 1, people[units] / ideals[sources]
-        before = off[sources] ** 4 + off[targets] ** 4
-        gains = before - (off[sources] - shift) ** 4 - (off[targets] + shift) ** 4
+        before = _strain(off[sources]) + _strain(off[targets])
+        gains = before - _strain(off[sources] - shift) - _strain(off[targets] + shift)
         helpful = np.flatnonzero(gains > 1e-9 * before)
         for move in helpful[np.argsort(-gains[helpful], kind="stable")]:
             unit, source, target = int(units[move]), int(sources[move]), int(targets[move])
@@ -68,6 +67,11 @@ def flip_towards_balance(chain: Chain, assignment: Assignment) -> Assignment:
         else:
             break
     return assignment
+
+
+def _strain(deviations: Floats) -> Floats:
+    """Fourth powers favour the worst districts, yet let people pass through the good ones."""
+    return np.square(np.square(deviations))  # Unlike a power, this rounds alike on every machine.
 
 
 @kernel

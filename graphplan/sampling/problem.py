@@ -22,6 +22,16 @@ from graphplan.scores.ledger import POPULATION, fixed_scale, follow, to_fixed
 MOST_EDGES = 2**24  # An edge's number shares a word with its weight in a spanning tree.
 
 
+class MisfitError(GraphplanError):
+    """A plan whose districts cannot be given bounds."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(
+            f"In the start, {fault}. Start from another plan, or from random ones with --districts."
+        )
+        self.fault = fault
+
+
 class Bounds(NamedTuple):
     """The populations that a zone's districts may have, in people."""
 
@@ -42,6 +52,7 @@ class Problem:
         self.zone_names: list[str] | list[None] = [None]
         if options.within:
             self.zones, self.zone_names = source.categories(options.within)
+        self._is_whole = np.array_equal(self.graph.population, np.rint(self.graph.population))
         self._scale = fixed_scale(self.graph.population)
         self._people = to_fixed(self.graph.population, self._scale)
         self._zone_people = np.zeros(len(self.zone_names), np.int64)
@@ -82,20 +93,16 @@ class Problem:
         }.items():
             if districts.any():
                 labels = some(plan.labels[district] for district in np.flatnonzero(districts))
-                raise GraphplanError(
-                    f"District {labels} {problem}. Start from another plan, or from random ones "
-                    "with --districts."
-                )
+                raise MisfitError(f"district {labels} {problem}")
         return np.asarray(met[:, 1], dtype=np.int64)
 
     def bounds(self, district_zones: Integers) -> list[Bounds]:
         """Where every population is whole, so are the bounds."""
-        is_whole = np.array_equal(self.graph.population, np.rint(self.graph.population))
         found = []
         for zone, seats in enumerate(np.bincount(district_zones).tolist()):
             low, high = (limit * Fraction(self._scale) for limit in self._limits(zone, seats))
             least, most = (
-                (math.ceil(low), math.floor(high)) if is_whole else (float(low), float(high))
+                (math.ceil(low), math.floor(high)) if self._is_whole else (float(low), float(high))
             )
             ideal = float(self._zone_people[zone] * self._scale / seats)
             found.append(Bounds(self.zone_names[zone], seats, ideal, least, most))
@@ -191,7 +198,10 @@ class Problem:
             Fraction(int(self._zone_people[zone]), seats),
             self.options.exact_tolerance,
         )
-        return math.ceil(ideal * (1 - tolerance)), math.floor(ideal * (1 + tolerance))
+        # 0.9 and 1.1 are not quite those numbers in binary, yet must pass at 10%.
+        rounding = 0 if self._is_whole else int(self._zone_people[zone]) >> 50
+        least, most = math.ceil(ideal * (1 - tolerance)), math.floor(ideal * (1 + tolerance))
+        return least - rounding, most + rounding
 
     def _redrawn(self, labels: list[str]) -> Indices:
         for label in self.options.redraw:

@@ -58,6 +58,13 @@ class ReCom(Sampler):
     def jump(self, assignment: Assignment) -> None:
         jump(self.chain, self.bench, assignment)
 
+    def recall(self, memory: Integers) -> None:
+        a, b, trees_left = memory
+        adjacent = self.chain.ledger.assignment[self.chain.edges]
+        if trees_left and (a == b or not (np.sort(adjacent) == sorted([a, b])).all(axis=1).any()):
+            raise ValueError("these districts are not adjacent")
+        super().recall(memory)
+
 
 @kernel
 def _recom_along(chain: Chain, bench: Bench, variant: Variant, pair: Integers, tape: Tape) -> None:

@@ -74,6 +74,8 @@ def _reversible_along(
     for _ in range(tape.attempts):
         if not goes_on(chain, tape):
             break
+        stream = chain.stream
+        before = stream[0], stream[1], stream[2], stream[3]
         a = np.int64(chain.redrawn[below(chain.stream, len(chain.redrawn))])
         b = np.int64(chain.redrawn[below(chain.stream, len(chain.redrawn))])
         if not are_adjacent(bench, a, b):
@@ -90,6 +92,8 @@ def _reversible_along(
             largest[Largest.CUTS] = max(largest[Largest.CUTS], cuts)
             largest[Largest.CUTS_PER_SEAM_EDGE] = max(largest[Largest.CUTS_PER_SEAM_EDGE], ratio)
             if ratio > most_cuts and not is_pilot:
+                # Taking the draws back keeps a resumed chain from slipping past this move.
+                stream[0], stream[1], stream[2], stream[3] = before
                 break
             outcome = Outcome.CHANCE.value
             if is_pilot or chance(chain.stream) * most_cuts < ratio:

@@ -1,5 +1,7 @@
 """A search for a valid plan by cutting spanning trees. Its effort is bounded, in attempts."""
 
+import math
+import random
 from collections.abc import Callable
 from typing import Any
 
@@ -30,7 +32,8 @@ class Search:
     def __init__(self, chain: Chain, surcharges: Floats | None) -> None:
         self.chain = chain
         self._bench = new_bench(chain, uniform_trees=False, surcharges=surcharges)
-        self._random = np.random.default_rng(chain.stream.copy())
+        # Unlike NumPy's methods, this one is promised to give the same numbers in every version.
+        self._chance = random.Random(int(chain.stream[0])).random
         self._people = chain.ledger.totals[:, POPULATION]
         self._ideals = (chain.lowest + chain.highest) / 2
         edges_in_a_pair = 2 * len(chain.edges) // len(chain.redrawn) + 1
@@ -69,7 +72,7 @@ class Search:
             )
             if fits.any():
                 evenness = fits * np.minimum(seats_below, seats_above)
-                cut = self._random.choice(np.flatnonzero(evenness == evenness.max()))
+                cut = self._pick(np.flatnonzero(evenness == evenness.max()))
                 units, is_below = self._sides(nodes[cut])
                 self._swap(units[is_below], district, district + int(seats_above[cut]))
                 return int(seats_below[cut])
@@ -86,9 +89,9 @@ class Search:
 
         def even_out_a_pair(_: float, __: int) -> None:
             redrawn = self.chain.redrawn
-            a = int(self._random.choice(redrawn[out_of_bounds(self.chain)[redrawn]]))
+            a = self._pick(redrawn[out_of_bounds(self.chain)[redrawn]])
             # People may have to come from afar, so wander some way from the district at fault.
-            for _ in range(self._random.geometric(0.4) - 1):
+            while self._chance() < 0.6:
                 a = self._neighbour_of(a)
             b = self._neighbour_of(a)
             self._recut(a, b, or_within=0.45 * abs(float(self._people[a] - self._people[b])))
@@ -102,12 +105,13 @@ class Search:
             return _shortfall(self.chain.rules, self.chain.ledger, self.chain.redrawn)
 
         def recut_a_pair(before: float, stalled: int) -> None:
-            a = int(self.chain.redrawn[self._random.integers(len(self.chain.redrawn))])
+            a = self._pick(self.chain.redrawn)
             b = self._neighbour_of(a)
             moved = self._recut(a, b)
             # Plain descent comes first, since it leaves most of a given plan as it was.
             is_warm = stalled > 20 * len(self.chain.redrawn)
-            if len(moved) and shortfall() >= before + is_warm * self._random.exponential(_WARMTH):
+            allowance = -_WARMTH * math.log(1 - self._chance()) if is_warm else 0
+            if len(moved) and shortfall() >= before + allowance:
                 self._swap(moved, a, b)
 
         return self._minimise(shortfall, recut_a_pair)
@@ -126,23 +130,28 @@ class Search:
         self.jump(best_plan)
         return best == 0
 
+    def _pick(self, numbers: Indices | Integers) -> int:
+        return int(numbers[int(self._chance() * len(numbers))])
+
     def _neighbour_of(self, district: int) -> int:
         """A random adjacent district that is being redrawn, or the same one if there is none."""
         contacts = self._bench.contacts[district] + self._bench.contacts[:, district]
         contacts[district] = 0
         adjacent = np.flatnonzero(contacts)
-        return int(adjacent[self._random.integers(len(adjacent))]) if len(adjacent) else district
+        return self._pick(adjacent) if len(adjacent) else district
 
     def _recut(self, a: int, b: int, *, or_within: float = 0) -> Indices:
         """Try one tree for a cut within bounds, or this near to even. Return the units moved."""
+        if a == b:
+            return np.empty(0, np.uint32)
         nodes, below = self._tree_of(a, b)
         above = self._people[a] + self._people[b] - below
         least, most = np.minimum(below, above), np.maximum(below, above)
         in_bounds = (least >= self.chain.lowest[a]) & (most <= self.chain.highest[a])
         cuts: Indices = nodes[in_bounds | (most - least < 2 * or_within)]
-        if a == b or not len(cuts):
-            return cuts[:0]
-        units, is_below = self._sides(cuts[self._random.integers(len(cuts))])
+        if not len(cuts):
+            return cuts
+        units, is_below = self._sides(self._pick(cuts))
         differs = is_below != (self.chain.ledger.assignment[units] == a)
         moved: Indices = units[differs if 2 * differs.sum() <= len(units) else ~differs]
         self._swap(moved, a, b)

@@ -27,7 +27,7 @@ class Start(NamedTuple):
 def find_starts(problem: Problem, given: list[tuple[str | None, LabelledPlan]]) -> list[Start]:
     """A valid start for each chain. This also settles a cap on cut edges that follows them."""
     options = problem.options
-    chains = range(options.chains or max(len(given), 1))
+    chains = range(options.chain_count)
     given = given or [(None, _random_plan(problem, chain)) for chain in chains]
     _refuse_unlike(problem, [plan for _, plan in given])
     if options.cut_edge_multiple:

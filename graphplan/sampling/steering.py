@@ -8,6 +8,7 @@ import numpy as np
 from graphplan.compiled import kernel
 from graphplan.model.arrays import Assignment, Floats, Integers
 from graphplan.sampling.chain import Clock, Outcome, Sampler, Tape
+from graphplan.sampling.problem import first_invalid
 from graphplan.sampling.streams import Stream, chance
 
 _PATIENCE_WITH_PYTHON = 20_000
@@ -23,11 +24,14 @@ class _Steering(Sampler):
         self._inner.jump(assignment)
 
     def _run_inner(self, tape: Tape, steps: int) -> Assignment:
-        """Make up to so many steps, and return the plan after each."""
-        before = self.step
+        """Make up to so many steps, keep those that belong on the tape, and return all."""
+        first = self.step + 1
         plans = np.empty((steps, tape.plans.shape[1]), np.int16)
-        self._inner.run(tape._replace(plans=plans, first=before + 1, thin=1, last=before + steps))
-        return plans[: self.step - before]
+        try:
+            self._inner.run(tape._replace(plans=plans, first=first, thin=1, last=first + steps - 1))
+        finally:  # The steps before a failure are stored too.
+            tape.record(range(first, self.step + 1), plans)
+        return plans[: self.step + 1 - first]
 
 
 class PythonRules(_Steering):
@@ -115,7 +119,13 @@ class ShortBursts(_Steering):
         return np.concatenate([self._best, self._inner.memory])
 
     def recall(self, memory: Integers) -> None:
-        self._remember(memory[: len(self._best)].astype(np.int16))
+        best = memory[: len(self._best)].astype(np.int16)
+        self._remember(best)  # Scoring checks its shape and range.
+        current = self.chain.ledger.assignment.copy()
+        is_valid = first_invalid(self.chain, best[None]) is None
+        self.jump(current)
+        if not is_valid:
+            raise ValueError("the best plan is not valid")
         self._inner.recall(memory[len(self._best) :])
 
     def _remember(self, best: Assignment) -> None:
@@ -130,7 +140,6 @@ class ShortBursts(_Steering):
             wanted = min(self._length - before % self._length, tape.last - before)
             if not len(plans := self._run_inner(tape, wanted)):
                 return
-            tape.record(range(before + 1, self.step + 1), plans)
             merits = self._merits(plans)
             # The latest of equals wins, so that the search can drift across a plateau.
             latest_best = len(merits) - 1 - merits[::-1].argmax()

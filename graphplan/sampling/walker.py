@@ -1,6 +1,7 @@
 """One chain, advanced a stretch at a time. Where the stretches end never changes its plans."""
 
 import time
+from bisect import bisect_right
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,12 +15,11 @@ from graphplan.model.sampling import Proposal
 from graphplan.sampling.chain import CannotGoOnError, Chain, Clock, Outcome, Sampler, Tape
 from graphplan.sampling.flip import Flip
 from graphplan.sampling.metropolis import Metropolis
-from graphplan.sampling.problem import Problem
+from graphplan.sampling.problem import Problem, first_invalid
 from graphplan.sampling.recom import ReCom, Variant
 from graphplan.sampling.reversible import Reversible
 from graphplan.sampling.steering import PythonRules, ShortBursts
 from graphplan.sampling.streams import Purpose, new_stream
-from graphplan.scores.ledger import follow
 
 
 def _recom(problem: Problem, chain: Chain) -> Sampler:
@@ -64,6 +64,12 @@ def causes(problem: Problem) -> list[str]:
     return general + [rule.name for rule in problem.criteria.rules]
 
 
+def _altered(chain: int) -> GraphplanError:
+    return GraphplanError(
+        f"The stored state of chain {chain} has been altered. Restore a backup, or sample again."
+    )
+
+
 class Stretch(NamedTuple):
     steps: Integers
     plans: Assignment
@@ -87,11 +93,12 @@ class Walker:
         options = problem.options
         assert options.seed is not None
         chain = problem.new_chain(start, new_stream(options.seed, Purpose.CHAIN, number))
-        if state:
-            follow(chain.ledger, state.assignment)
+        # Kernels trust their plan, so one that was edited in the database must stop here.
+        if first_invalid(chain, (state or start).assignment[None]) is not None:
+            raise _altered(number)
         kind = SAMPLERS[options.proposal]
         self.sampler = kind.make(problem, chain)
-        if options.uses_python:
+        if options.python_rule_counts:
             self.sampler = PythonRules(
                 self.sampler, options.constraints, options.accept, redraws=kind.redraws
             )
@@ -101,11 +108,20 @@ class Walker:
         self._kept, self._attempts = 0, 16
         self._outcomes_at_last_step = chain.outcomes.copy()
         if state:
-            chain.stream[:] = np.array(state.stream, np.int64).view(np.uint64)
-            chain.clock[[Clock.STEP, Clock.STALLED]] = state.steps, state.stalled
-            chain.outcomes[:] = state.outcomes
-            self.sampler.recall(np.array(state.memory, np.int64))
-            self._kept = state.plans
+            try:
+                self._go_on_from(state)
+            except ValueError as error:
+                raise _altered(number) from error
+
+    def _go_on_from(self, state: ChainState) -> None:
+        chain = self.sampler.chain
+        chain.stream[:] = np.array(state.stream, np.int64).view(np.uint64)
+        chain.clock[[Clock.STEP, Clock.STALLED]] = state.steps, state.stalled
+        chain.outcomes[:] = state.outcomes
+        self.sampler.recall(np.array(state.memory, np.int64))
+        self._kept = state.plans
+        if not chain.stream.any() or self._kept != bisect_right(self._kept_steps, state.steps):
+            raise ValueError("no chain could have come to this")
 
     @property
     def state(self) -> ChainState:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Literal, get_args
 
 from graphplan.model.errors import GraphplanError, some, unknown
-from graphplan.model.names import check_name
+from graphplan.model.names import check_name, is_plan_address
 from graphplan.store.claims import LOCK, WRITER, Claim, holding, is_alive, kept_alive
 from graphplan.store.connection import Row, Store, Transaction, rows
 
@@ -106,6 +106,11 @@ def creating(
 
 
 def check_deletable(store: Store, name: str) -> Kind:
+    if is_plan_address(name):
+        raise GraphplanError(
+            "One plan cannot be deleted, since records and scores may rest on it. Add a corrected "
+            "plan under a new name, or delete its whole ensemble or geography."
+        )
     sweep(store)
     store.transact(lambda transaction: _refuse_needed(transaction, name))
     return kind_of(store, name)

@@ -11,6 +11,7 @@ from graphplan.model.arrays import Assignment
 StoredAssignment = bytes | list[int]
 
 MOST_DISTRICTS_IN_BYTES = 128  # Cypher reads bytes as signed
+_BYTES = bytes(range(MOST_DISTRICTS_IN_BYTES))
 
 
 def encode(assignments: Assignment, districts: int) -> Sequence[StoredAssignment]:
@@ -26,6 +27,18 @@ def decode(stored: Sequence[StoredAssignment]) -> Assignment:
         [each if isinstance(each, list) else np.frombuffer(each, np.int8) for each in stored],
         dtype=np.int16,
     )
+
+
+def first_misshapen(stored: Sequence[Any], units: int, districts: int) -> int | None:
+    """The first value that does not give each unit a district. Kernels check no bounds."""
+    for position, each in enumerate(stored):
+        if isinstance(each, bytes | bytearray):
+            is_sound = not each.translate(None, _BYTES[:districts])
+        else:
+            is_sound = isinstance(each, list) and set(each) <= set(range(districts))
+        if not is_sound or len(each) != units:
+            return position
+    return None
 
 
 def encode_scores(scores: Mapping[str, NDArray[Any]]) -> list[list[Any]]:

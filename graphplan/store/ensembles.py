@@ -91,6 +91,11 @@ def read_record(store: Store, name: str) -> EnsembleRecord:
     ensemble["created"] = ensemble["created"].to_native()
     if ensemble["status"] == "running" and not is_alive(writer):
         ensemble["status"] = "stopped"
+    if [chain[0] for chain in chains] != list(range(ensemble["settings"].get("chains", 1))):
+        raise GraphplanError(
+            f"The chains of {name!r} are not those that its settings record, so it has been "
+            f"altered. Restore a backup, or run `graphplan delete {name}` and make it again."
+        )
     return EnsembleRecord(**ensemble, chains=[ChainRecord(*chain) for chain in chains])
 
 
@@ -117,12 +122,20 @@ def add_chain(
 
 def read_chain(store: Store, name: str, number: int) -> tuple[LabelledPlan, ChainState]:
     """A chain's start, and where it stands."""
-    chain = store.read(
-        "MATCH (c:Chain {ensemble: $name, number: $number}) RETURN properties(c) AS chain",
+    chain, units = store.read(
+        _ENSEMBLE
+        + """MATCH (g)<-[:ON]-(n)-[:HAS_CHAIN]->(c:Chain {number: $number})
+        RETURN properties(c) AS chain, g.units AS units""",
         name=name,
         number=number,
-    )[0]["chain"]
-    start, chain["assignment"] = encoding.decode([chain["start"], chain["assignment"]])
+    )[0].values()
+    both = [chain["start"], chain["assignment"]]
+    if encoding.first_misshapen(both, units, len(chain["labels"])) is not None:
+        raise GraphplanError(
+            f"The start or state of chain {number} of {name!r} has been altered. Restore a backup, "
+            "or make the ensemble again."
+        )
+    start, chain["assignment"] = encoding.decode(both)
     state = ChainState(
         **{field.name: chain[field.name] for field in dataclasses.fields(ChainState)}
     )

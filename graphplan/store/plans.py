@@ -22,8 +22,10 @@ def matching(run: Run) -> tuple[str, dict[str, Any]]:
         geography, _, name = run.ensemble.partition("/")
         match = "MATCH (p:Reference {geography: $geography, name: $name}) WITH p, 0 AS i "
         return match, {"geography": geography, "name": name}
+    # Without the hint, a query planned while the database was small scans the ensemble each row.
     match = """UNWIND range(0, size($steps) - 1) AS i
-        MATCH (p:Plan {ensemble: $name, chain: $chain, step: $steps[i]}) """
+        MATCH (p:Plan {ensemble: $name, chain: $chain, step: $steps[i]})
+        USING INDEX SEEK p:Plan(ensemble, chain, step) """
     return match, {"name": run.ensemble, "chain": run.chain, "steps": list(run.steps)}
 
 
@@ -47,23 +49,13 @@ def read_properties(store: Store, run: Run, names: Sequence[str]) -> list[list[A
 
 
 def read_assignments(store: Store, run: Run, units: int) -> Assignment:
-    """Kernels check no bounds, so an assignment that was edited out of shape stops here."""
     (stored,) = read_properties(store, run, ["assignment"])
-    for position, each in enumerate(stored):
-        if not isinstance(each, bytes | bytearray | list) or len(each) != units:
-            raise _damaged(run, position)
-    assignments = encoding.decode(stored)
-    in_range = (assignments.min(axis=1) >= 0) & (assignments.max(axis=1) < len(run.labels))
-    if not in_range.all():
-        raise _damaged(run, int(in_range.argmin()))
-    return assignments
-
-
-def _damaged(run: Run, position: int) -> GraphplanError:
-    return GraphplanError(
-        f"Plan {run.address(position)} has been altered: it no longer gives each unit one of its "
-        "districts. Restore a backup, or sample or import it again."
-    )
+    if (position := encoding.first_misshapen(stored, units, len(run.labels))) is not None:
+        raise GraphplanError(
+            f"Plan {run.address(position)} has been altered: it no longer gives each unit one of "
+            "its districts. Restore a backup, or sample or import it again."
+        )
+    return encoding.decode(stored)
 
 
 def write_scores(store: Store, run: Run, scores: Mapping[str, Any]) -> None:

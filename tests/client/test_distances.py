@@ -11,7 +11,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from graphplan import GraphplanError
-from graphplan.client.geometry import measuring, questions
+from graphplan.client.geometry import measuring
 from graphplan.client.workers import Workers
 from graphplan.model.reporter import Reporter
 from tests.grids import grid_network, stripes
@@ -60,7 +60,7 @@ def test_the_papers_plans_give_its_distances_and_stress(db, shared_data):
     true_stress = np.linalg.norm(everywhere[0] - everywhere[1]) / np.linalg.norm(everywhere[0])
     assert true_stress < 0.215
     assert rough.stress == pytest.approx(true_stress, abs=0.015)
-    assert questions.same_ground(db, ["flip", "recom"], {}).outcome != "same"
+    assert db.same_ground("flip", "recom").outcome != "same"
 
 
 def test_north_carolinas_enacted_plans_are_outliers_and_the_judges_is_not(db, shared_data):
@@ -72,7 +72,7 @@ def test_north_carolinas_enacted_plans_are_outliers_and_the_judges_is_not(db, sh
     expected = [40.776640, 53.631118, 57.087036]
     assert squareform(db.distances(*plans).matrix) == pytest.approx(expected, abs=1e-6)
     state.sample("recom", start="judge", steps=25_000, thin=1_000, seed=1)
-    percentiles = questions.outliers(db, plans, "recom", {})["percentile"].tolist()
+    percentiles = db.outliers(*plans, against="recom")["percentile"].tolist()
     assert percentiles[:2] == [100, 100]
     assert percentiles[2] < 95
 
@@ -239,18 +239,18 @@ def test_moves_turn_each_district_into_its_match_at_its_cost(db, town, one, othe
 def test_spread_outliers_and_clusters_leave_out_the_warm_up(db, town):
     matrix = by_pot(db.plans(db.ensemble("a").from_step(20), "town/columns"))
     means, options = matrix[:10, :10].sum(axis=1) / 9, {"warm_up": 20}
-    spread = questions.spread(db, ["a"], options).iloc[0]
+    spread = db.spread("a", **options).iloc[0]
     assert spread["mean"] == pytest.approx(means.mean())
     assert means[int(spread["typical"].split(":")[-1]) - 20] == pytest.approx(means.min())
-    found = questions.outliers(db, ["town/columns", spread["typical"]], "a", options)
+    found = db.outliers("town/columns", spread["typical"], against="a", **options)
     assert found["mean_distance"].tolist() == pytest.approx([matrix[10, :10].mean(), means.min()])
     assert found["percentile"][0] == 10 * (means < matrix[10, :10].mean()).sum()
     assert found["percentile"][1] == 50 * found["tied_share"][1]
-    groups = questions.clusters(db, ["a"], options | {"clusters": 2})
+    groups = db.clusters("a", clusters=2, **options)
     assert groups.members["step"].tolist() == list(range(20, 30))
     assert groups.summary["plans"].tolist() == groups.members["cluster"].value_counts().tolist()
     with pytest.raises(GraphplanError, match="cannot make 10 clusters"):
-        questions.clusters(db, ["a"], options | {"clusters": 10})
+        db.clusters("a", clusters=10, **options)
 
 
 def test_real_chains_cover_the_same_ground_only_if_they_do(db, town):
@@ -260,10 +260,10 @@ def test_real_chains_cover_the_same_ground_only_if_they_do(db, town):
     town.sample(
         "short", start=["rows", "columns"], proposal="flip", steps=20, tolerance="20%", seed=1
     )
-    assert questions.same_ground(db, ["recom"], {}).outcome == "same"
-    assert questions.same_ground(db, ["recom", "ragged"], {"most": 90}).outcome == "different"
-    assert questions.same_ground(db, ["short"], {}).outcome == "undecided"
-    assert questions.same_ground(db, ["a:3"], {}).outcome == "undecided"
+    assert db.same_ground("recom").outcome == "same"
+    assert db.same_ground("recom", "ragged", most=90).outcome == "different"
+    assert db.same_ground("short").outcome == "undecided"
+    assert db.same_ground("a:3").outcome == "undecided"
 
 
 @pytest.mark.parametrize("options", [{}, {"landmarks": 12}])

@@ -203,6 +203,14 @@ ALTER_ONE_UNIT = """MATCH (p:Plan {ensemble: 'e', step: 7}) WITH p, toIntegerLis
             "MATCH (e:Ensemble) SET e.settings = replace(e.settings, '20%', '1%')",
             "is not valid: district",
         ),
+        ("MATCH (c:Chain) DETACH DELETE c", "not those that its settings record"),
+        ("MATCH (c:Chain) SET c.start = [x IN c.start | 7]", "start or state of chain 0"),
+        ("MATCH (c:Chain) SET c.steps = 9", "not as long as its settings say"),
+        (
+            "MATCH (e:Ensemble) "
+            'SET e.settings = replace(e.settings, \'"start": ["rows"]\', \'"districts": 3\')',
+            "chain 0 did not start at the plan",
+        ),
         ("MATCH (u:Unit {index: 0}) SET u.population = 2", "have been changed"),
     ],
 )
@@ -230,14 +238,64 @@ def test_python_rules_must_be_given_again_to_replay_or_resume(db):
     assert "Not replayed: it was sampled under Python functions" in ensemble.verify().verdict
     with pytest.raises(GraphplanError, match="pass the same"):
         ensemble.resume(steps=60)
+    with pytest.raises(GraphplanError, match="constraints: 1"):
+        ensemble.resume(steps=60, accept=lambda current, proposed: 1)
     plans = ensemble.resume(steps=60, **rules).assignments()
     assert np.array_equal(plans[:, 0], plans[:, 1])
     assert ensemble.verify(**rules).replayed
 
 
-def test_a_run_cannot_be_resumed_backwards(db):
-    with pytest.raises(GraphplanError, match="has reached step 10"):
-        load_grid(db).sample("e", steps=10, **RUN).resume(steps=5)
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"steps": 5}, "has reached step 10"),
+        ({"until_converged": 100}, "at least two chains"),
+        ({"accept": max}, "no Python functions"),
+    ],
+)
+def test_a_refused_resume_changes_nothing(db, options, message):
+    ensemble = load_grid(db).sample("e", steps=10, **RUN)
+    before = ensemble.info()
+    with pytest.raises(GraphplanError, match=message):
+        ensemble.resume(**options)
+    assert ensemble.info() == before
+
+
+@pytest.mark.parametrize("search", [{}, {"minimise": "cut_edges"}])
+def test_a_run_whose_m_is_too_small_keeps_good_plans_and_cannot_slip_past(db, search):
+    options = {"proposal": "reversible", "max_balanced_edges": 1, "tolerance": "60%", "seed": 1}
+    with pytest.raises(GraphplanError, match="needed M") as first:
+        load_grid(db).sample("e", start="rows", steps=3_000, **options, **search)
+    ensemble = db.ensemble("e")
+    with pytest.raises(GraphplanError) as again:
+        ensemble.resume()
+    assert str(again.value) == str(first.value)
+    reached = ensemble.info()["steps"]
+    assert ensemble.resume(steps=reached).info()["settings"]["steps"] == reached
+    assert ensemble.verify().replayed
+
+
+@pytest.mark.parametrize("proposal", ["recom", "flip"])
+@pytest.mark.parametrize(
+    "edit",
+    ["c.assignment = [x IN range(0, 35) | x % 3]", "c.memory = [900, 901, 5]", "c.stream = [0]"],
+)
+def test_an_edited_state_never_reaches_a_kernel(db, proposal, edit):
+    ensemble = load_grid(db).sample("e", steps=10, proposal=proposal, **RUN)
+    change(db, f"MATCH (c:Chain) SET {edit}")
+    with pytest.raises(GraphplanError, match="state of chain 0 has been altered"):
+        ensemble.resume(steps=20)
+
+
+def test_objects_notice_that_their_names_were_used_again(db):
+    old = load_grid(db).sample("e", steps=3, **RUN)
+    plan = old.plan(2)
+    for name in ("e", "grid"):
+        db.delete(name)
+    load_grid(db, 9, 4).sample("e", steps=3, **RUN)
+    for read in (old.scores, plan.assignments, old.geography.info):
+        with pytest.raises(GraphplanError, match="has been replaced"):
+            read()
 
 
 def test_the_first_digests_of_each_sampler_are_pinned_to_its_version(db):

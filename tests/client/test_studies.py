@@ -106,6 +106,16 @@ def test_a_name_is_used_again_only_for_the_same_settings(db, cli, tmp_path):
     assert db.ensemble("e").info()["seed"] == 1
 
 
+def test_an_ensemble_is_not_used_again_once_its_start_means_another_plan(db, cli, tmp_path):
+    settings, command = tmp_path / "s.yaml", ["run", tmp_path / "s.yaml", "--out", tmp_path / "out"]
+    both = SMALL.replace("figures", "  later: {start: 'e:5', steps: 5, seed: 3}\nfigures")
+    settings.write_text(both)
+    assert cli(*command).exit_code == 0
+    db.delete("e")
+    settings.write_text(both.replace("seed: 1", "seed: 2"))
+    assert "'later' is taken" in cli(*command).stderr
+
+
 def test_a_study_replaces_no_file_that_it_did_not_write(db, cli, tmp_path):
     (tmp_path / "s.yaml").write_text(SMALL.replace("seed: 1", "seed: 1, export: mine.jsonl"))
     (tmp_path / "mine.jsonl").write_text("mine")

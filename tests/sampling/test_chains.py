@@ -125,7 +125,7 @@ def test_contiguity_agrees_with_networkx(seed, units, density):
 
 
 def test_the_bounds_are_exact_and_included():
-    for people, tolerance in ([85, 115], "15%"), ([85, 115], 0.15), ([0.9375, 1.0625], "6.25%"):
+    for people, tolerance in ([85, 115], "15%"), ([85, 115], 0.15), ([0.9, 1.1], "10%"):
         assert len(walk(InMemory(grid(1, 2, people)), [0, 1], tolerance=tolerance, steps=3)) == 4
     with pytest.raises(GraphplanError, match="larger than a district"):
         walk(InMemory(grid(1, 2, [84.999, 115.001])), [0, 1], tolerance="15%")

@@ -4,7 +4,7 @@ import pytest
 from graphplan.model.errors import GraphplanError
 from graphplan.model.sampling import SampleOptions
 from tests.grids import InMemory, dual_graph, grid, stripes
-from tests.sampling.walking import assert_valid, prepare, walk
+from tests.sampling.walking import assert_valid, cut_edges, prepare, walk
 
 
 def test_a_start_in_pieces_is_refused_by_district_and_rule():
@@ -123,3 +123,10 @@ def test_the_kept_steps(burn_in, thin, steps):
 def test_bad_settings_are_refused(options, message):
     with pytest.raises(GraphplanError, match=message):
         SampleOptions.parse({"start": "CD", "steps": 10} | options)
+
+
+def test_a_region_of_one_unit_sits_out_the_search():
+    source = InMemory(grid(5, 5), region=[0] + [1] * 24)
+    plans = walk(source, districts=5, within="region", max_cut_edges=16, steps=5)
+    assert (plans[:, 1:] > 0).all()
+    assert cut_edges(source.graph, plans).max() <= 16

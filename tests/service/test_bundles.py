@@ -136,7 +136,7 @@ def test_new_hashes_do_not_hide_an_edit(db, ensemble, folder, tmp_path):
         record["ensemble"]["chains"][0]["state"]["assignment"][0] = 3
         return json.dumps(record).encode()
 
-    ensemble.take([1, 0, *range(2, 41)]).export(tmp_path / "fewer.ben")
+    db.plans(*map(ensemble.take, ([1], [0], range(2, 41)))).export(tmp_path / "fewer.ben")
     nodes = node_count(db)
     for name, change in [
         ("plans.ben", lambda _: (tmp_path / "fewer.ben").read_bytes()),
@@ -174,7 +174,7 @@ def test_a_run_that_stopped_in_its_burn_in_goes_on(db, tmp_path):
 
     town, options = load_town(db), RULES | {"steps": 30, "burn_in": 20}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("graphplan.client.runs.sampling.run_chains", interrupt)
+        patch.setattr("graphplan.client.runs.advancing.run_chains", interrupt)
         with pytest.raises(KeyboardInterrupt):
             town.sample("early", **options)
     db.ensemble("early").export_bundle(tmp_path / "bundle")

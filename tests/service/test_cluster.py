@@ -129,7 +129,7 @@ def test_clusters_that_cannot_work_are_explained(db, monkeypatch):
                 refused(empty.scheduler_address, "has no graphplan")
             finally:
                 worker.kill()
-    assert digests(ensemble.resume()) == digests(town.sample("local", **RULES, steps=20))
+    assert digests(ensemble.resume(steps=20)) == digests(town.sample("local", **RULES, steps=20))
 
 
 def test_a_lost_scheduler_stops_the_run(db):

@@ -269,6 +269,7 @@ def _extend(addition: _Addition, new: Source, options: CountOptions) -> None:
         # A stored column is written again with the same values, as numbers that Cypher can add.
         counts = columns.read_counts(holder(column), column, ids, options, addition.findings)
         table[column] = writing.whole_if_all_are(counts)
+    columns.refuse_impossible_groups(added, table)
     for column in added.regions:
         values.read_categories(holder(column).cells(column), column, ids)
     if options.blanks_as_zero:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -32,11 +32,28 @@ def resolve(given: Declarations, columns: Iterable[str]) -> Declarations:
     for name, election in elections.items():
         if election.first == election.second:
             raise GraphplanError(f"Election {name!r} names one column twice. Give one a party.")
+    groups = {name: Group(*map(found, each)) for name, each in given.groups.items()}
+    for name, group in groups.items():
+        if any(len(set(side)) < len(side) for side in group):
+            raise GraphplanError(f"Group {name!r} adds one column twice. Name each once.")
     return Declarations(
         elections=elections,
         regions=list(dict.fromkeys(found(given.regions))),
-        groups={name: Group(*map(found, each)) for name, each in given.groups.items()},
+        groups=groups,
     )
+
+
+def refuse_impossible_groups(declared: Declarations, counts: Mapping[str, Any]) -> None:
+    """Single units may have shares above 1, as estimates do, but the whole geography cannot."""
+    for name, group in declared.groups.items():
+        if all(column in counts for side in group for column in side):
+            part, whole = (sum(np.sum(counts[column]) for column in side) for side in group)
+            if part > whole:
+                raise GraphplanError(
+                    f"Group {name!r} would be {part:,.10g} ({'+'.join(group.numerator)}) out of "
+                    f"{whole:,.10g} ({'+'.join(group.denominator)}). Put the group's own count "
+                    "first, as in BLACK=BVAP/VAP."
+                )
 
 
 def read_counts(

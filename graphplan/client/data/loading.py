@@ -144,6 +144,8 @@ class _Draft:
         self.findings += about_ids(self.graph.ids, self.id_column)
         self._read_population()
         self._read_declared()
+        with self._noting("numbers"):
+            columns.refuse_impossible_groups(self.declarations, self.settled)
         self._read_others(thorough)
         if not thorough and any(finding.severity == "error" for finding in self.findings):
             return

@@ -9,12 +9,12 @@ import numpy as np
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.geography import Geography
 from graphplan.client.plans import Plan
-from graphplan.client.runs.sampling import recorded_problem
+from graphplan.client.runs.records import recorded_problem
 from graphplan.model.arrays import Assignment, Flags
 from graphplan.model.errors import GraphplanError, some
 from graphplan.model.sampling import SampleOptions
 from graphplan.report.wording import score_of
-from graphplan.sampling.problem import Problem
+from graphplan.sampling.problem import MisfitError, Problem
 from graphplan.sampling.streams import Purpose, new_stream
 from graphplan.store.ensembles import EnsembleRecord, read_chain
 
@@ -101,9 +101,8 @@ def _complaints_here(plan: Plan, ensemble: Ensemble, record: EnsembleRecord) -> 
 def _complaints(problem: Problem, plan: Plan, record: EnsembleRecord) -> list[str]:
     try:
         zones = problem.zones_of(plan.labelled)
-    except GraphplanError as error:
-        fault = str(error).partition(". ")[0]
-        return [fault[0].lower() + fault[1:]]
+    except MisfitError as error:
+        return [error.fault]
     chain = problem.new_chain(plan.labelled, new_stream(0, Purpose.CHAIN, 0), zones)
     complaints = problem.complaints(chain, plan.labels)
     seats = {bounds.region: bounds.seats for bounds in problem.bounds(zones)}

@@ -58,7 +58,7 @@ class Standing:
         if self.placing.low > 1 - TAIL:
             return "unusually high"
         is_inside = self.placing.low >= TAIL and self.placing.high <= 1 - TAIL
-        return "typical" if is_inside else "too close to call"
+        return "typical" if is_inside else "undecided"
 
     @property
     def is_unusual(self) -> bool:

@@ -13,8 +13,8 @@ import numpy as np
 
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.geography import Geography
+from graphplan.client.runs.records import why_not_repeatable
 from graphplan.client.runs.reproducing import settings_text
-from graphplan.client.runs.sampling import why_not_repeatable
 from graphplan.client.scoring import is_per_district, score_references
 from graphplan.client.workers import Workers
 from graphplan.formats import bundle
@@ -63,7 +63,7 @@ def export_bundle(ensemble: Ensemble, folder: str | os.PathLike[str]) -> None:
             f"{count(len(chains), 'chain')}, made with graphplan {record.versions['graphplan']}. "
             f"The run's status is: {record.status}."
         )
-        if obstacle := why_not_repeatable(record, with_python=False):
+        if obstacle := why_not_repeatable(record):
             summary += f" No settings file can reproduce it: {obstacle}"
         else:
             (draft / bundle.SETTINGS).write_text(settings_text(ensemble, bundle.GRAPH), "utf-8")

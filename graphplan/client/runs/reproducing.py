@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from graphplan.client.ensembles import Ensemble
-from graphplan.client.runs.sampling import why_not_repeatable
+from graphplan.client.runs.records import why_not_repeatable
 from graphplan.formats.output import new_file
 from graphplan.formats.settings import as_yaml
 from graphplan.model.errors import GraphplanError
@@ -15,7 +15,7 @@ from graphplan.store.ensembles import EnsembleRecord, read_chain
 
 def settings_text(ensemble: Ensemble, graph_file: str = "settings.graph.json") -> str:
     record, geography = ensemble.record, ensemble.geography
-    if obstacle := why_not_repeatable(record, with_python=False):
+    if obstacle := why_not_repeatable(record):
         raise GraphplanError(f"No settings file can reproduce {record.name!r}: {obstacle}")
     info, settings = geography.info(), record.settings_as_given
     settings.pop("until_converged", None)

@@ -9,14 +9,15 @@ import numpy as np
 from graphplan.client.display import html_table
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.plans import PlanSet
-from graphplan.client.runs.chains import new_job, run_chains
-from graphplan.client.runs.sampling import recorded_problem, why_not_repeatable
+from graphplan.client.runs.chains import ChainJob, new_job, run_chains
+from graphplan.client.runs.records import recorded_problem, why_not_repeatable
+from graphplan.client.runs.sampling import first_other_start
 from graphplan.client.scoring import is_built_in
 from graphplan.client.workers import workers_for
 from graphplan.model.arrays import Assignment
 from graphplan.model.chains import extend_digest
 from graphplan.model.errors import GraphplanError, some
-from graphplan.model.plans import LabelledPlan, Run
+from graphplan.model.plans import Run
 from graphplan.model.sampling import ReplayOptions
 from graphplan.sampling.contiguity import first_in_pieces
 from graphplan.sampling.problem import Problem, first_invalid
@@ -53,8 +54,9 @@ def verify(ensemble: Ensemble, given: Mapping[str, Any]) -> Verification:
                 checker.check(piece, batch)
                 advance(len(batch))
             checker.finish()
-    obstacle = why_not_repeatable(record, with_python=bool(options.constraints or options.accept))
+    obstacle = why_not_repeatable(record, options)
     if obstacle is None:
+        _check_starts(ensemble, record)
         _replay(ensemble, record, options)
     checked = f"All {total:,} plans match their digests, rules and scores."
     verdict = (
@@ -102,6 +104,10 @@ class _Checker:
 
     def finish(self) -> None:
         chain = self._record.chains[self._run.chain]
+        if self._problem and self._record.status == "complete":
+            options = self._problem.options
+            if (chain.steps, chain.plans) != (options.steps, len(options.kept_steps)):
+                raise self._failure(f"chain {chain.number} is not as long as its settings say")
         if self._digest != chain.digest:
             raise self._failure(f"the plans of chain {chain.number} do not give its digest")
         if stray := plans.first_stray(
@@ -126,15 +132,25 @@ def _first_difference(stored: list[Any], fresh: list[Any]) -> int | None:
     return None
 
 
+def _check_starts(ensemble: Ensemble, record: EnsembleRecord) -> None:
+    """Find the starts again, unless they were plans of other ensembles, which may be gone."""
+    is_findable = not any(":" in start for start in record.settings.get("start", []))
+    if is_findable and (number := first_other_start(ensemble, record)) is not None:
+        raise GraphplanError(
+            f"{record.name!r} fails: chain {number} did not start at the plan that its recorded "
+            "settings and seed give. The start or the record has been altered."
+        )
+
+
 def _replay(ensemble: Ensemble, record: EnsembleRecord, options: ReplayOptions) -> None:
     db, geography = ensemble.db, ensemble.geography
     scorer = Scorer(geography, len(record.chains[0].labels), [])
     runs = [run for run in record.runs if run.steps]
 
-    def job_for(run: Run) -> Any:
-        python_rules = {"constraints": options.constraints, "accept": options.accept}
-        problem = recorded_problem(ensemble, record, steps=run.steps[-1], **python_rules)
-        start: LabelledPlan = ensembles.read_chain(db.store, record.name, run.chain)[0]
+    def job_for(run: Run) -> ChainJob:
+        steps = record.chains[run.chain].steps
+        problem = recorded_problem(ensemble, record, steps=steps, **options.python_rules)
+        start = ensembles.read_chain(db.store, record.name, run.chain)[0]
         return new_job(geography, problem, scorer, run.chain, start, None)
 
     with (

@@ -1,25 +1,29 @@
 """Running a whole study from a settings file. What an earlier run stored is used again."""
 
+import filecmp
 import itertools
 import os
 from collections.abc import Callable, Mapping
 from importlib.resources import as_file, files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from graphplan.client.database import Database
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.geography import Geography
+from graphplan.client.runs.sampling import first_other_start
 from graphplan.client.studies.outputs import Folder, write_outputs
 from graphplan.formats.inputs import provenance
 from graphplan.formats.settings import read_settings
+from graphplan.model.declarations import Declarations
 from graphplan.model.errors import GraphplanError
 from graphplan.model.findings import ReportOptions
 from graphplan.model.loading import ColumnOptions, LoadOptions, PlanOptions
 from graphplan.model.names import check_name
 from graphplan.model.options import Options
 from graphplan.model.sampling import SampleOptions
-from graphplan.model.study import EnsemblePart, PublishedStudy, Study
+from graphplan.model.study import EnsemblePart, GeographyPart, PublishedStudy, Study
 from graphplan.store import catalogue
 
 Stored = TypeVar("Stored", Geography, Ensemble)
@@ -69,7 +73,9 @@ class _Runner:
             raise GraphplanError(f"There is no file {file}. Paths start at the settings' folder.")
 
         def is_same(stored: Any) -> bool:
-            return isinstance(stored, Geography) and _came_from(stored.info(), file, options)
+            return isinstance(stored, Geography) and (
+                _came_from(stored.info(), file, options) or _was_exported_as(stored, file, part)
+            )
 
         geography = self._found_or_made(
             part.name, is_same, lambda name: self._db.load(file, name=name, **options)
@@ -104,14 +110,8 @@ class _Runner:
         options = self._options(part, SampleOptions)
 
         def is_same(stored: Any) -> bool:
-            if not isinstance(stored, Ensemble) or stored.geography.name != geography.name:
-                return False
-            asked, record = SampleOptions.parse(options).record(), stored.record
-            settled = {"seed", "max_balanced_edges"} - asked.keys()
-            settled |= {"steps"} if part.until_converged else set()
-            asked.setdefault("chains", max(1, len(part.start) + len(part.start_labels)))
-            recorded = record.settings_as_given
-            return all(asked.get(key) == recorded.get(key) for key in {*asked, *recorded} - settled)
+            is_here = isinstance(stored, Ensemble) and stored.geography.name == geography.name
+            return is_here and _was_sampled_with(stored, SampleOptions.parse(options))
 
         ensemble = self._found_or_made(
             name, is_same, lambda name: geography.sample(name, **options)
@@ -148,6 +148,30 @@ class _Runner:
             {key: self._home / it if isinstance(it, Path) else it for key, it in given.items()}
         )
         return parsed.model_dump(mode="json", exclude_defaults=True)
+
+
+def _was_exported_as(geography: Geography, file: Path, part: GeographyPart) -> bool:
+    """Whether these are the settings and the graph that `export` writes for this geography."""
+    declared = Declarations.parse(part.model_dump(include=set(Declarations.model_fields)))
+    if part.fingerprint != geography.graph.fingerprint or declared != geography.declarations:
+        return False
+    with TemporaryDirectory() as folder:
+        geography.export(exported := Path(folder) / "graph.json")
+        return filecmp.cmp(exported, file, shallow=False)
+
+
+def _was_sampled_with(ensemble: Ensemble, options: SampleOptions) -> bool:
+    record = ensemble.record
+    asked, recorded = options.record() | {"chains": options.chain_count}, record.settings_as_given
+    settled = {"seed", "max_balanced_edges", "until_converged"} - asked.keys()
+    if options.until_converged and recorded.get("steps", 0) > options.steps:
+        settled.add("steps")
+    return (
+        all(asked.get(key) == recorded.get(key) for key in {*asked, *recorded} - settled)
+        and not record.provenance["python_rules"]
+        # An address may have come to mean another plan.
+        and first_other_start(ensemble, record) is None
+    )
 
 
 def _came_from(record: Mapping[str, Any], file: Path, options: Mapping[str, Any]) -> bool:

@@ -1,0 +1,120 @@
+"""Taking an ensemble's chains from where they stand to the end of the run."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from graphplan.client import server
+from graphplan.client.ensembles import Ensemble
+from graphplan.client.geography import Geography
+from graphplan.client.runs.chains import ChainJob, new_job, run_chains
+from graphplan.client.runs.records import recorded_problem, why_not_repeatable
+from graphplan.client.scoring import is_built_in
+from graphplan.client.workers import workers_for
+from graphplan.model.errors import GraphplanError
+from graphplan.model.sampling import ResumeOptions
+from graphplan.scores.scorer import Scorer
+from graphplan.store import claims, ensembles
+from graphplan.store.ensembles import Parcel
+
+
+def resume(ensemble: Ensemble, given: Mapping[str, Any]) -> None:
+    options, record = ResumeOptions.parse(given), ensemble.record
+    if obstacle := why_not_repeatable(record, options):
+        raise GraphplanError(f"{record.name!r} cannot be resumed: {obstacle}")
+    advance(ensemble, options)
+
+
+def advance(ensemble: Ensemble, options: ResumeOptions) -> None:
+    with claims.holding(ensemble.db.store, ensemble.name) as claim:
+        settings = ensemble.record.settings
+        steps = settings["steps"] if options.steps is None else options.steps
+        cap = settings.pop("until_converged", 0)
+        if cap := options.until_converged or (cap if cap >= steps else 0):
+            settings["until_converged"] = cap
+        while True:
+            _run_to(ensemble, claim, options, settings | {"steps": steps})
+            if steps >= cap or ensemble.diagnose().passed:
+                break
+            steps = min(max(2 * steps, 1), cap)
+            ensemble.db.reporter.notice(f"Not converged yet. Going on to step {steps:,}.")
+
+
+def _run_to(
+    ensemble: Ensemble, claim: claims.Claim, options: ResumeOptions, settings: dict[str, Any]
+) -> None:
+    db, record, steps = ensemble.db, ensemble.record, settings["steps"]
+    if steps < (furthest := max(chain.steps for chain in record.chains)):
+        raise GraphplanError(
+            f"steps is the length of the whole run, and {record.name!r} has reached step "
+            f"{furthest:,}. Give a larger number."
+        )
+    problem = recorded_problem(ensemble, record, **settings, **options.python_rules)
+    wanted = len(problem.options.kept_steps)
+    unfinished = [chain for chain in record.chains if (chain.steps, chain.plans) < (steps, wanted)]
+    if not unfinished:
+        ensembles.update(db.store, claim, status="complete", settings=settings)
+        return
+    # A score made by the user's own function cannot follow the run, so it is no longer complete.
+    names = list(filter(is_built_in, record.scores))
+    scorer = Scorer(ensemble.geography, len(record.chains[0].labels), names)
+    refuse_too_large(ensemble.geography, scorer, sum(wanted - chain.plans for chain in unfinished))
+
+    def jobs() -> Iterator[ChainJob]:
+        for chain in unfinished:
+            start, state = ensembles.read_chain(db.store, record.name, chain.number)
+            begun = state if state.stream else None
+            yield new_job(ensemble.geography, problem, scorer, chain.number, start, begun)
+
+    reached = {chain.number: chain.steps for chain in unfinished}
+    with (
+        workers_for(options) as workers,
+        _running(ensemble, claim, settings=settings, scores=names),
+        db.reporter.progress("Sampling", len(reached) * steps - sum(reached.values())) as show,
+    ):
+
+        def keep(parcel: Parcel) -> None:
+            ensembles.append(db.store, claim, parcel)
+            show(parcel.state.steps - reached[parcel.chain])
+            reached[parcel.chain] = parcel.state.steps
+
+        run_chains(workers, jobs(), keep)
+
+
+@contextmanager
+def _running(ensemble: Ensemble, claim: claims.Claim, **changes: Any) -> Iterator[None]:
+    """Keep the ensemble's status true to how the block ends."""
+    store = ensemble.db.store
+    ensembles.update(store, claim, status="running", **changes)
+    try:
+        yield
+    except BaseException as error:
+        is_stopped = isinstance(error, KeyboardInterrupt)
+        with suppress(GraphplanError):  # With no writer alive, it reads as stopped anyway.
+            ensembles.update(store, claim, status="stopped" if is_stopped else "failed")
+        if is_stopped:
+            ensemble.db.reporter.notice(
+                f"Stopped. The plans are kept; `graphplan resume {ensemble.name}` goes on."
+            )
+        raise
+    ensembles.update(store, claim, status="complete")
+
+
+def refuse_too_large(geography: Geography, scorer: Scorer, plans: int) -> None:
+    """Only the embedded server's disk can be seen from here."""
+    numbers = sum(scorer.districts if score.per_district else 1 for score in scorer.scores)
+    needed = plans * ensembles.bytes_a_plan(len(geography.graph), scorer.districts, numbers)
+    embedded = server.status()
+    if embedded.uri == geography.db.store.address.uri:
+        free = shutil.disk_usage(embedded.folder).free
+        if needed > 0.9 * free:
+            raise GraphplanError(
+                f"{plans:,} plans would take about {needed / 1e9:,.1f} GB, and the disk has "
+                f"{free / 1e9:,.1f} GB free. Keep fewer with --thin, for instance 1 in "
+                f"{10 ** len(str(needed // max(free // 2, 1))):,} of these, or free some space."
+            )
+    if needed > 1e9:
+        geography.db.reporter.notice(
+            f"These {plans:,} plans will take about {needed / 1e9:,.1f} GB."
+        )

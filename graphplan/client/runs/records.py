@@ -1,0 +1,42 @@
+"""From an ensemble's record back to the rules that made it."""
+
+from typing import Any
+
+from graphplan.client.ensembles import Ensemble
+from graphplan.model.errors import GraphplanError
+from graphplan.model.sampling import ReplayOptions, SampleOptions
+from graphplan.sampling.problem import Problem
+from graphplan.sampling.walker import SAMPLERS
+from graphplan.store.ensembles import EnsembleRecord
+
+
+def why_not_repeatable(record: EnsembleRecord, given: ReplayOptions | None = None) -> str | None:
+    """What keeps this release from making the ensemble's plans again, if anything."""
+    if not record.settings:
+        return "it was imported, so there is no sampler to run."
+    current = SAMPLERS[record.settings["proposal"]].version
+    if record.versions["sampler"] != current:
+        return (
+            f"it was made by version {record.versions['sampler']} of its sampler, and this "
+            f"graphplan has version {current}, whose random stream differs. Use graphplan "
+            f"{record.versions['graphplan']}, or sample anew."
+        )
+    used = record.provenance["python_rules"]
+    if used == (given.python_rule_counts if given else {}):
+        return None
+    if not used:
+        return "it was sampled under no Python functions. Give none."
+    return (
+        "it was sampled under Python functions, which are not stored "
+        f"({', '.join(f'{name}: {number}' for name, number in used.items())}). From Python, pass "
+        "the same `constraints` and `accept` again."
+    )
+
+
+def recorded_problem(ensemble: Ensemble, record: EnsembleRecord, **changes: Any) -> Problem:
+    """The ensemble's rules, with some settings changed or, by None, left out."""
+    if record.provenance["fingerprint"] != ensemble.geography.graph.fingerprint:
+        raise GraphplanError(f"{record.name!r} was made on other units or edges than are stored.")
+    settings = record.settings | {"until_converged": None} | changes
+    given = {key: value for key, value in settings.items() if value is not None}
+    return Problem(ensemble.geography, SampleOptions.parse(given))
