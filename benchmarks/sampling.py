@@ -7,14 +7,19 @@ from graphplan.sampling.problem import Problem
 from graphplan.sampling.starts import find_starts
 from graphplan.sampling.walker import Walker
 
-# Each run takes a few seconds: steps of graphplan's ReCom, GerryChain's ReCom, GerryChain's Flip.
-STEPS = {
-    "Iowa": (1_000_000, 2_000, 25_000),
-    "North Carolina": (150_000, 400, 15_000),
-    "Pennsylvania": (60_000, 200, 8_000),
-    "California": (40_000, 80, 3_000),
+# Steps of graphplan's chain and of GerryChain's, so that each run takes about three seconds.
+RECOM_STEPS = {
+    "Iowa": (600_000, 1_500),
+    "North Carolina": (90_000, 250),
+    "Pennsylvania": (36_000, 90),
+    "California": (27_000, 50),
 }
-FLIPS = 20_000_000
+FLIP_STEPS = {
+    "Iowa": (15_000_000, 20_000),
+    "North Carolina": (7_000_000, 8_000),
+    "Pennsylvania": (3_000_000, 4_000),
+    "California": (2_500_000, 1_500),
+}
 
 
 def kernel_alone(bench: Bench, state: str, **given: object) -> None:
@@ -44,7 +49,7 @@ def run(bench: Bench) -> None:
         row(name, *flip(bench, name, peer))
 
     row = table("Two chains, every 100th plan stored", "State", "Two workers against one")
-    for name, (steps, _, _) in STEPS.items():
+    for name, (steps, _) in RECOM_STEPS.items():
         one, two = side_by_side(
             *(
                 lambda seed, workers=workers, name=name, steps=steps: bench.sample(
@@ -57,7 +62,7 @@ def run(bench: Bench) -> None:
 
 
 def recom(bench: Bench, name: str, peer: GerryChain) -> tuple[object, ...]:
-    steps, their_steps, _ = STEPS[name]
+    steps, their_steps = RECOM_STEPS[name]
     theirs, kernel, thinned, whole = side_by_side(
         lambda seed: exhaust(peer.steps(peer.recom(), their_steps, seed)),
         lambda seed: kernel_alone(bench, name, steps=steps, thin=100, seed=seed),
@@ -69,12 +74,12 @@ def recom(bench: Bench, name: str, peer: GerryChain) -> tuple[object, ...]:
 
 
 def flip(bench: Bench, name: str, peer: GerryChain) -> tuple[object, ...]:
-    their_steps = STEPS[name][2]
-    options = {"proposal": "flip", "max_cut_edges": "2x", "steps": FLIPS, "thin": 1_000}
+    steps, their_steps = FLIP_STEPS[name]
+    options = {"proposal": "flip", "max_cut_edges": "2x", "steps": steps, "thin": 1_000}
     theirs, kernel, ours = side_by_side(
         lambda seed: exhaust(peer.flips(their_steps, seed)),
         lambda seed: kernel_alone(bench, name, seed=seed, **options),
         lambda seed: bench.sample(name, seed=seed, **options),
     )
-    theirs, ours = their_steps / theirs, FLIPS / ours
-    return theirs, FLIPS / kernel, ours, times(ours / theirs)
+    theirs, ours = their_steps / theirs, steps / ours
+    return theirs, steps / kernel, ours, times(ours / theirs)

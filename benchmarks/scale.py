@@ -13,6 +13,8 @@ def run(bench: Bench) -> None:
     db.load(generated_layer(bench, 250_000), name="Generated", population="people")
     bench.state("Pennsylvania")
     bench.state("California")
+    warm_up = db.geography("Connecticut").sample("warm-up", districts=5, steps=1)
+    db.distances(warm_up)
     row = table(
         "Seconds (and MB) of commands, from random starts at 5%",
         *("Geography", "Districts", f"`sample`, {STEPS:,} steps", "10 times as many"),

@@ -33,13 +33,13 @@ def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
 
 def read_text(name: str, file: IO[bytes]) -> Source:
     """Read text that is divided by commas, semicolons, tabs or pipes."""
-    lines = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
-    sample = list(islice((line for line in lines if line.strip()), 50))
-    lines.seek(0)
-    # Decimal commas can be as regular as the real delimiter, so the comma loses a tie.
-    delimiter = max("\t|;,", key=lambda each: _regularity(sample, each))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    source = _tabulate(name, ([_unmarked(cell.strip()) for cell in row] for row in reader))
+    with io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as lines:
+        sample = list(islice((line for line in lines if line.strip()), 50))
+        lines.seek(0)
+        # Decimal commas can be as regular as the real delimiter, so the comma loses a tie.
+        delimiter = max("\t|;,", key=lambda each: _regularity(sample, each))
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        source = _tabulate(name, ([_unmarked(cell.strip()) for cell in row] for row in reader))
     source.semicolons = delimiter == ";"
     return source
 
