@@ -25,6 +25,7 @@ import psutil
 import graphplan
 from graphplan.client import server
 from graphplan.model.errors import GraphplanError
+from graphplan.store.claims import await_commit
 
 WRITERS, READERS = 4, 2
 NAMES = [f"run{number}" for number in range(WRITERS)]
@@ -62,20 +63,25 @@ def read(queries, errors):
                 while True:
                     for name in NAMES:
                         db.query("seat_histogram", ensemble=name, election="vote")
-                        (row,) = db.store.read(
-                            """MATCH (c:Chain {ensemble: $name, number: 0})
-                            WITH c.steps AS steps, c.plans AS plans
-                            RETURN steps, plans, COUNT {
-                                (p:Plan {ensemble: $name}) WHERE p.step <= steps
-                            } AS stored""",
-                            name=name,
-                        )
-                        assert row["stored"] == row["plans"] == row["steps"] + 1, (name, row)
-                        queries.value += 2
+                        check_prefix(db, name)
+                        queries.value += 3
                         time.sleep(1)
-        except GraphplanError:
+        except GraphplanError as error:
+            if "missing" in str(error):
+                raise
             errors.value += 1
             time.sleep(0.5)
+
+
+def check_prefix(db, name):
+    """The client reads the newest plans at once, and Cypher all of them once their commit ends."""
+    plans = db.plans(name).from_step(0)
+    newest = plans.from_step(len(plans) - 100)
+    assert len(newest.assignments()) == len(newest)
+    await_commit(db.store, name)
+    count = "MATCH (p:Plan {ensemble: $name}) WHERE p.step < $plans RETURN count(p) AS stored"
+    (row,) = db.store.read(count, name=name, plans=len(plans))
+    assert row["stored"] == len(plans), (name, row, len(plans))
 
 
 def stored_plans(db):

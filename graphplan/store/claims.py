@@ -79,6 +79,14 @@ def _place() -> str:
     return f"{psutil.Process().username()}@{socket.gethostname()}"
 
 
+def await_commit(store: Store, name: str) -> None:
+    """Wait for a write in progress, whose lock is held until all of it can be read.
+
+    Neo4j gives readers no snapshot: a chain's new count shows a moment before its new plans do.
+    """
+    store.write(LOCK + "RETURN n.name", name=name)
+
+
 def is_alive(writer: Row | None) -> bool:
     """Whether a lease, as `WRITER` returns it, still has a holder."""
     if writer is None or writer["token"] in _abandoned:

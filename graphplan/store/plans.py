@@ -7,6 +7,7 @@ from graphplan.model.arrays import Assignment
 from graphplan.model.errors import GraphplanError
 from graphplan.model.plans import Run
 from graphplan.store import encoding
+from graphplan.store.claims import await_commit
 from graphplan.store.connection import Store
 from graphplan.store.ensembles import set_scores
 
@@ -32,13 +33,15 @@ def matching(run: Run) -> tuple[str, dict[str, Any]]:
 def read_properties(store: Store, run: Run, names: Sequence[str]) -> list[list[Any]]:
     """For each property, a value a plan, with None where it is absent."""
     match, parameters = matching(run)
-    found = store.read(
-        # Collected lists come back several times faster than a record a plan.
-        match + "WITH i, p ORDER BY i RETURN collect(i) AS found, "
-        "collect([name IN $names | p[name]]) AS rows",
-        names=list(names),
-        **parameters,
-    )[0]
+    # Collected lists come back several times faster than a record a plan.
+    query = match + (
+        "WITH i, p ORDER BY i "
+        "RETURN collect(i) AS found, collect([name IN $names | p[name]]) AS rows"
+    )
+    (found,) = store.read(query, names=list(names), **parameters)
+    if len(found["found"]) < len(run.steps):
+        await_commit(store, run.ensemble)
+        (found,) = store.read(query, names=list(names), **parameters)
     if len(found["found"]) < len(run.steps):
         missing = min(set(range(len(run.steps))) - set(found["found"]))
         raise GraphplanError(

@@ -1,6 +1,8 @@
 """Import, export, scores and deletion of stored plans."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas
@@ -72,7 +74,8 @@ def test_an_election_added_later_is_scored_without_resampling(db, cli, tmp_path)
     grid = load_grid(db)
     ensemble = grid.sample("e", steps=30, **RUN)
     assert cli("declare", "grid", "--election", "E=red,blue").exit_code == 0
-    assert cli("scores", "e", "--out", tmp_path / "scores.csv").exit_code == 0
+    in_a_new_process = [sys.executable, "-m", "graphplan", "scores", "e", "--out", "scores.csv"]
+    subprocess.run(in_a_new_process, cwd=tmp_path, check=True)
     seats = (shares(grid, ensemble.assignments()) > 0.5).sum(axis=1).tolist()
     assert pandas.read_csv(tmp_path / "scores.csv")["seats_E"].tolist() == seats
     longer = ensemble.resume(steps=40).assignments()
