@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from typing import Any, cast
 
@@ -39,11 +39,16 @@ def _connected(address: str) -> Any:
     outcome: Future[Any] = Future()
 
     def connect() -> None:
+        # Made in two steps, so that one that fails can be closed here. Left to the garbage
+        # collector, it may be closed while Dask holds the lock that closing needs, which deadlocks.
+        client = distributed.Client.__new__(distributed.Client)
         try:
-            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client.__init__(address, timeout=CONNECT_SECONDS, set_as_default=False)
             outcome.set_result(client)
         except Exception as error:
             outcome.set_exception(error)
+            with suppress(Exception):
+                client.close()
 
     # Dask's own timeout does not cover a port that accepts and then says nothing.
     threading.Thread(target=connect, daemon=True).start()

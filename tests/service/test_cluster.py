@@ -98,6 +98,23 @@ def test_ctrl_c_keeps_what_was_sampled(db, client, request):
     assert digests(far.resume(steps=steps)) == digests(whole)
 
 
+def test_a_client_that_fails_to_connect_is_not_left_to_the_garbage_collector(monkeypatch):
+    """Collected while Dask starts another, it would deadlock the process."""
+    made = []
+
+    class Watched(distributed.Client):
+        def __init__(self, *arguments, **options):
+            made.append((self, threading.current_thread()))
+            super().__init__(*arguments, **options)
+
+    monkeypatch.setattr(distributed, "Client", Watched)
+    with pytest.raises(GraphplanError, match="Cannot reach"):
+        cluster._connected("nonsense://127.0.0.1:1")
+    ((client, thread),) = made
+    thread.join(30)
+    assert client.status == "closed"
+
+
 def test_clusters_that_cannot_work_are_explained(db, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
     town = load_town(db)
