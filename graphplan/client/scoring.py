@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from graphplan.model.errors import GraphplanError, some
 from graphplan.model.plans import Run
 from graphplan.scores import catalogue
 from graphplan.store import claims, ensembles, plans
+from graphplan.store.queries import PLAN_KEYS
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -26,17 +26,16 @@ Scores = dict[str, NDArray[Any]]
 Functions = Mapping[str, Callable[[Assignment], Any]]
 
 _READ_AT_ONCE = 20_000
-_PLAN_KEYS = ("ensemble", "chain", "step", "assignment", "checksum", "district", "name", "labels")
+_RESERVED_NAMES = (*PLAN_KEYS, "district", "name", "labels")
 
 
 def is_built_in(name: str) -> bool:
-    with suppress(GraphplanError):
-        return bool(catalogue.describe(name))
-    return False
+    return catalogue.score_of(name) is not None
 
 
 def is_per_district(name: str) -> bool:
-    return is_built_in(name) and catalogue.describe(name).per_district
+    score = catalogue.score_of(name)
+    return score is not None and score.per_district
 
 
 def read_scores(scored: PlanSet, names: ScoreNames = None) -> Scores:
@@ -187,7 +186,7 @@ class _Computer:
 
 def _check_function_names(functions: Functions) -> None:
     for name in functions:
-        if is_built_in(name) or name in _PLAN_KEYS or not re.fullmatch(r"\w{1,200}", name):
+        if is_built_in(name) or name in _RESERVED_NAMES or not re.fullmatch(r"\w{1,200}", name):
             raise GraphplanError(
                 f"{name!r} cannot name a score of your own. Choose a word that is not one of "
                 "graphplan's scores or keys."

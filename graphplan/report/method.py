@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from graphplan.model.errors import count, some
-from graphplan.report.wording import score_of
+from graphplan.scores.catalogue import score_of
 
 Record = Mapping[str, Any]
 

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 
 from graphplan.model.errors import count, some
 from graphplan.report import method, wording
+from graphplan.scores.catalogue import score_of
 
 
 def image(ax: Axes, *, vector: bool) -> str:
@@ -47,7 +48,7 @@ def render(contents: Mapping[str, Any]) -> str:
     helpers = {
         "method": method,
         "meaning": wording.meaning,
-        "score_of": wording.score_of,
+        "score_of": score_of,
         "in_brief": wording.in_brief,
     }
     return environment.get_template("report.html").render({**helpers, **contents})

@@ -3,13 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from graphplan.model.declarations import Declarations
-from graphplan.model.errors import GraphplanError, count
-from graphplan.scores.catalogue import Score, describe
+from graphplan.model.errors import count
+from graphplan.scores.catalogue import Score, score_of
 
 _SHARES = {
     *("population_deviation", "population_range", "shares", "group_shares", "core_retention"),
@@ -62,13 +61,6 @@ _MEANINGS = {
 
 
 @lru_cache(maxsize=1_000)
-def score_of(name: str) -> Score | None:
-    """None for a score of the user's own."""
-    with suppress(GraphplanError):
-        return describe(name)
-    return None
-
-
 def is_share(name: str) -> bool:
     score = score_of(name)
     return score is not None and score.stem.removeprefix("average_") in _SHARES

@@ -6,6 +6,7 @@ A name is a stem, which holds any numbers, then ``_`` and the subject: ``seats_P
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -108,6 +109,13 @@ def describe(name: str) -> Score:
         if found := re.fullmatch(stem + subject, name, re.DOTALL):
             return _score(name, kind, found.groupdict())
     raise unknown("score", name, name_patterns(), most=len(KINDS))
+
+
+def score_of(name: str) -> Score | None:
+    """As `describe`, but None for a score of the user's own."""
+    with suppress(GraphplanError):
+        return describe(name)
+    return None
 
 
 def resolve(name: str, source: Source) -> Score:

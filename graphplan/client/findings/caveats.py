@@ -13,9 +13,9 @@ from graphplan.client.runs.records import recorded_problem
 from graphplan.model.arrays import Assignment, Flags
 from graphplan.model.errors import GraphplanError, some
 from graphplan.model.sampling import SampleOptions
-from graphplan.report.wording import score_of
 from graphplan.sampling.problem import MisfitError, Problem
 from graphplan.sampling.streams import Purpose, new_stream
+from graphplan.scores.catalogue import score_of
 from graphplan.store.ensembles import EnsembleRecord, read_chain
 
 _PORTABLE_RULES = ("tolerance", "max_split_regions", "max_splits", "min_group_districts", "within")

@@ -10,7 +10,7 @@ from graphplan.client.plans import PlanSet
 from graphplan.model.arrays import Floats
 from graphplan.model.errors import GraphplanError
 from graphplan.model.findings import WarmUp
-from graphplan.report.wording import score_of
+from graphplan.scores.catalogue import score_of
 from graphplan.store.ensembles import EnsembleRecord, read_record
 
 

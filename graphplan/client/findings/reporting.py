@@ -24,8 +24,8 @@ from graphplan.model.findings import PlotOptions, ReportOptions
 from graphplan.model.parallel import Parallel
 from graphplan.report.page import image, render
 from graphplan.report.plan_space import plan_space, quick_count
-from graphplan.report.wording import score_of, topic
-from graphplan.scores.catalogue import has_lengths
+from graphplan.report.wording import topic
+from graphplan.scores.catalogue import has_lengths, score_of
 
 if TYPE_CHECKING:
     from graphplan.client.database import Database

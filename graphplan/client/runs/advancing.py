@@ -59,7 +59,9 @@ def _run_to(
     # A score made by the user's own function cannot follow the run, so it is no longer complete.
     names = list(filter(is_built_in, record.scores))
     scorer = Scorer(ensemble.geography, len(record.chains[0].labels), names)
-    refuse_too_large(ensemble.geography, scorer, sum(wanted - chain.plans for chain in unfinished))
+    plans = sum(wanted - chain.plans for chain in unfinished)
+    if (needed := disk_needed(ensemble.geography, scorer, plans)) > 1e9:
+        db.reporter.notice(f"These {plans:,} plans will take about {needed / 1e9:,.1f} GB.")
 
     def jobs() -> Iterator[ChainJob]:
         for chain in unfinished:
@@ -101,8 +103,8 @@ def _running(ensemble: Ensemble, claim: claims.Claim, **changes: Any) -> Iterato
     ensembles.update(store, claim, status="complete")
 
 
-def refuse_too_large(geography: Geography, scorer: Scorer, plans: int) -> None:
-    """Only the embedded server's disk can be seen from here."""
+def disk_needed(geography: Geography, scorer: Scorer, plans: int) -> int:
+    """Estimate the bytes, and refuse too many. Only the embedded server's disk can be seen."""
     numbers = sum(scorer.districts if score.per_district else 1 for score in scorer.scores)
     needed = plans * ensembles.bytes_a_plan(len(geography.graph), scorer.districts, numbers)
     embedded = server.status()
@@ -114,7 +116,4 @@ def refuse_too_large(geography: Geography, scorer: Scorer, plans: int) -> None:
                 f"{free / 1e9:,.1f} GB free. Keep fewer with --thin, for instance 1 in "
                 f"{10 ** len(str(needed // max(free // 2, 1))):,} of these, or free some space."
             )
-    if needed > 1e9:
-        geography.db.reporter.notice(
-            f"These {plans:,} plans will take about {needed / 1e9:,.1f} GB."
-        )
+    return needed

@@ -13,6 +13,7 @@ from graphplan.client.ensembles import Ensemble
 from graphplan.client.geography import Geography
 from graphplan.client.workers import Workers
 from graphplan.formats.ensembles import LabelledBatch, read_ensemble, read_order
+from graphplan.model.arrays import Assignment
 from graphplan.model.chains import ChainState, extend_digest
 from graphplan.model.errors import GraphplanError, some
 from graphplan.model.importing import ImportOptions
@@ -33,6 +34,7 @@ def import_ensemble(
     batches = read_ensemble(path, ids, order=order, ignore=options.ignore, reporter=db.reporter)
     with Path(path).open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    scores = headline_names(geography.declarations)
     properties = {
         "status": "complete",
         "settings": {},
@@ -45,7 +47,7 @@ def import_ensemble(
             "pieces_allowed": options.allow_pieces,
             "fingerprint": geography.graph.fingerprint,
         },
-        "scores": headline_names(geography.declarations),
+        "scores": scores,
     }
     with (
         catalogue.creating(
@@ -55,7 +57,7 @@ def import_ensemble(
     ):
         # One thread reads and scores while another writes.
         Workers(1).run(
-            _parcels(geography, name, batches, options, properties["scores"]),
+            _parcels(geography, name, batches, options, scores),
             lambda parcel: (parcel, None),
             lambda parcel: ensembles.append(db.store, claim, parcel),
         )
@@ -67,7 +69,7 @@ def _parcels(
     name: str,
     batches: Iterator[LabelledBatch],
     options: ImportOptions,
-    scores: Any,
+    scores: list[str],
 ) -> Iterator[Parcel]:
     scorer, count, digest = None, 0, ""
     for plans, labels in batches:
@@ -75,7 +77,7 @@ def _parcels(
             scorer = Scorer(geography, len(labels), scores)
             ensembles.add_chain(geography.db.store, name, 0, LabelledPlan(plans[0], labels))
         if not options.allow_pieces:
-            _refuse_pieces(geography, LabelledBatch(plans, labels), count)
+            _refuse_pieces(geography, plans, labels, count)
         steps = count + np.arange(len(plans))
         digest, checksums = extend_digest(digest, steps, plans)
         count += len(plans)
@@ -85,8 +87,8 @@ def _parcels(
         raise GraphplanError("The file holds no plans.")
 
 
-def _refuse_pieces(geography: Geography, batch: LabelledBatch, before: int) -> None:
-    graph, (plans, labels) = geography.graph, batch
+def _refuse_pieces(geography: Geography, plans: Assignment, labels: list[str], before: int) -> None:
+    graph = geography.graph
     row = first_in_pieces(graph.adjacency, plans, np.ones(len(labels), bool))
     if row is not None:
         districts = some(labels[district] for district in graph.districts_in_pieces(plans[row]))

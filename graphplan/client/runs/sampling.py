@@ -9,7 +9,7 @@ import numpy as np
 
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.geography import Geography
-from graphplan.client.runs.advancing import advance, refuse_too_large
+from graphplan.client.runs.advancing import advance, disk_needed
 from graphplan.client.runs.chains import merit_of
 from graphplan.client.runs.records import recorded_problem
 from graphplan.dualgraph import values
@@ -40,7 +40,8 @@ def sample(geography: Geography, name: str, given: Mapping[str, Any]) -> Ensembl
     first = starts[0].plan
     merit_of(geography, problem, first.districts)
     scorer = Scorer(geography, first.districts)
-    refuse_too_large(geography, scorer, len(starts) * len(options.kept_steps))
+    # A run that cannot fit is refused before it takes its name.
+    disk_needed(geography, scorer, len(starts) * len(options.kept_steps))
     properties = {
         "status": "stopped",
         "seed": options.seed,
