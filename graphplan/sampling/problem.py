@@ -19,8 +19,6 @@ from graphplan.sampling.rules import as_records, value_of
 from graphplan.sampling.streams import Stream
 from graphplan.scores.ledger import POPULATION, fixed_scale, follow, to_fixed
 
-MOST_EDGES = 2**24  # An edge's number shares a word with its weight in a spanning tree.
-
 
 class MisfitError(GraphplanError):
     """A plan whose districts cannot be given bounds."""
@@ -57,8 +55,6 @@ class Problem:
         self._people = to_fixed(self.graph.population, self._scale)
         self._zone_people = np.zeros(len(self.zone_names), np.int64)
         np.add.at(self._zone_people, self.zones, self._people)
-        if len(self.graph.edges) > MOST_EDGES:
-            raise GraphplanError(f"Sampling takes at most {MOST_EDGES:,} edges. Dissolve first.")
         if not options.redraw:
             self._refuse_zones_in_pieces()
 

@@ -24,7 +24,7 @@ from graphplan.sampling.recombining import (
     try_split,
 )
 from graphplan.sampling.streams import below
-from graphplan.sampling.trees import edge_above
+from graphplan.sampling.trees import halves, parent_of
 
 
 class Pair(IntEnum):
@@ -113,12 +113,17 @@ def _draw_pair(chain: Chain, bench: Bench, variant: Variant) -> tuple[Whole, Who
 @inlined
 def _choose_cut(chain: Chain, bench: Bench, cuts: int) -> np.uint32:
     """Uniformly; or, with surcharges, the edge with the largest, and then the heaviest."""
-    if not len(bench.surcharges):
+    if cuts == 1 or not len(bench.surcharges):
         return np.uint32(bench.cuts[below(chain.stream, cuts)])
-    best, best_rank = bench.cuts[0], (np.uint64(0), np.uint64(0))
+    patch, is_cut = bench.patch, bench.sides  # The sides are marked only once the cut is chosen.
+    is_cut[: patch.size[0]] = False
     for node in bench.cuts[:cuts]:
-        edge = edge_above(bench.patch, bench.tree, node)
-        rank = (bench.patch.surcharges[edge], bench.forest.keys[edge])
-        if rank > best_rank:
-            best, best_rank = node, rank
+        is_cut[node] = True
+    best, largest = bench.cuts[0], -1
+    for edge in bench.forest.ranked[: patch.size[1]]:
+        for node, other in (halves(edge), halves(edge)[::-1]):
+            if is_cut[node] and parent_of(bench.tree, node) == other:
+                surcharge = patch.surcharges[np.searchsorted(patch.ends[: patch.size[1]], edge)]
+                if np.int64(surcharge) > largest:
+                    best, largest = node, np.int64(surcharge)
     return np.uint32(best)

@@ -10,15 +10,14 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from graphplan.compiled import inlined, kernel
-from graphplan.model.arrays import Assignment, Floats, Indices, Integers, Whole, Words
+from graphplan.model.arrays import Assignment, Floats, Indices, Integers, Whole, Words, words
 from graphplan.sampling.chain import Chain, Outcome, population_of, verdict_of_rules
+from graphplan.sampling.minimum_trees import UNIT_WEIGHT, Forest, draw_minimum_tree, new_forest
 from graphplan.sampling.trees import (
-    EDGE_BITS,
-    Forest,
     Patch,
     Tree,
-    draw_minimum_tree,
     draw_uniform_tree,
+    halves,
     hang,
     list_neighbours,
     new_patch,
@@ -26,6 +25,9 @@ from graphplan.sampling.trees import (
     parent_of,
 )
 from graphplan.scores.ledger import POPULATION, follow, move_unit
+
+_OVERRUN = 8
+"""How many of a node's edges are listed whether or not it has them."""
 
 
 class Bench(NamedTuple):
@@ -35,7 +37,7 @@ class Bench(NamedTuple):
     first_edges: Indices
     """Unit u is the tail of the chain's edges from ``first_edges[u]`` to ``first_edges[u + 1]``."""
     surcharges: Words
-    """For each of the chain's edges, as it is added to a key. Empty if there are none."""
+    """For each of the chain's edges, as it is added to a weight. Empty if there are none."""
 
     members: Words
     """A row of bits a district. Bits list units in one order, whatever the chain's history."""
@@ -44,6 +46,8 @@ class Bench(NamedTuple):
 
     nodes: Indices
     """The patch's node for each unit in it."""
+    outgoing: Words
+    """Each node `paired` with each of the chain's edges of which it is the tail."""
     patch: Patch
     tree: Tree
     forest: Forest
@@ -56,15 +60,21 @@ class Bench(NamedTuple):
 
 def new_bench(chain: Chain, *, uniform_trees: bool, surcharges: Floats | None = None) -> Bench:
     units, districts = len(chain.ledger.assignment), len(chain.ledger.sizes)
-    weights = np.empty(0) if surcharges is None else np.rint(surcharges * 2**32)
+    weights = (
+        words(0) if surcharges is None else np.rint(surcharges * UNIT_WEIGHT).astype(np.uint64)
+    )
+    patch, tree = new_patch(units, len(chain.edges))
     bench = Bench(
         uniform_trees,
         np.searchsorted(chain.edges[:, 0], np.arange(units + 1)).astype(np.uint32),
-        weights.astype(np.uint64) << EDGE_BITS,
+        weights,
         np.zeros((districts, -(-units // 64)), np.uint64),
         np.zeros((districts, districts), np.int32),
         np.zeros(units, np.uint32),
-        *new_patch(units, len(chain.edges)),
+        words(len(chain.edges) + _OVERRUN),
+        patch,
+        tree,
+        new_forest(patch, weights),
         cuts=np.zeros(units + 1, np.uint32),
         sides=np.zeros(units, np.bool_),
         moved=np.zeros(units + 1, np.uint32),
@@ -104,37 +114,58 @@ def are_adjacent(bench: Bench, a: Whole, b: Whole) -> bool:
 @inlined
 def merge(chain: Chain, bench: Bench, a: Whole, b: Whole) -> None:
     """Make the union of two districts the patch."""
-    patch, assignment = bench.patch, chain.ledger.assignment
-    nodes = 0
-    for column in range(bench.members.shape[1]):
-        bits = bench.members[a, column] | bench.members[b, column]
-        while bits:
-            unit = np.uint32(64 * column + np.int64(trailing_zeros(bits)))
-            bits &= bits - np.uint64(1)
-            patch.units[nodes] = unit
-            patch.people[nodes] = chain.ledger.values[unit, POPULATION]
-            bench.nodes[unit] = nodes
-            nodes += 1
-
-    edges = np.uint32(0)
-    for node in range(nodes):
-        unit = patch.units[node]
-        for edge in range(bench.first_edges[unit], bench.first_edges[unit + 1]):
-            head = chain.edges[edge, 1]
-            patch.ends[edges] = paired(node, bench.nodes[head])
+    patch, nodes = bench.patch, _list_nodes(chain, bench, a, b)
+    edges = np.uint64(0)
+    for position in range(_list_edges_from(bench, nodes)):
+        node, edge = halves(bench.outgoing[position])
+        head = chain.edges[edge, 1]
+        other = bench.nodes[head]
+        if (other < nodes) & (patch.units[other] == head):  # Or else it is left from another patch.
+            patch.ends[edges] = paired(node, other)
             if len(bench.surcharges):
                 patch.surcharges[edges] = bench.surcharges[edge]
-            edges = np.uint32(edges + ((assignment[head] == a) | (assignment[head] == b)))
+            edges += np.uint64(1)
     patch.size[0], patch.size[1] = nodes, edges
     if bench.uniform_trees:
         list_neighbours(patch)
 
 
 @inlined
+def _list_nodes(chain: Chain, bench: Bench, a: Whole, b: Whole) -> int:
+    nodes = np.uint64(0)
+    for column in range(bench.members.shape[1]):
+        bits = bench.members[a, column] | bench.members[b, column]
+        while bits:
+            unit = np.uint32(64 * column + np.int64(trailing_zeros(bits)))
+            bits &= bits - np.uint64(1)
+            bench.patch.units[nodes] = unit
+            bench.patch.people[nodes] = chain.ledger.values[unit, POPULATION]
+            bench.nodes[unit] = nodes
+            nodes += np.uint64(1)
+    return int(np.int64(nodes))
+
+
+@inlined
+def _list_edges_from(bench: Bench, nodes: int) -> int:
+    """Fill `outgoing`, and return its length."""
+    listed = np.uint64(0)
+    for node in range(nodes):
+        unit = bench.patch.units[node]
+        first, last = bench.first_edges[unit], bench.first_edges[unit + np.uint32(1)]
+        # Writing too many, for the next node to overwrite, is quicker than mispredicting how many.
+        for offset in range(_OVERRUN):
+            bench.outgoing[listed + np.uint64(offset)] = paired(node, first) + np.uint64(offset)
+        for edge in range(first + _OVERRUN, last):
+            bench.outgoing[listed + np.uint64(edge - first)] = paired(node, edge)
+        listed += np.uint64(last - first)
+    return int(np.int64(listed))
+
+
+@inlined
 def draw_tree(chain: Chain, bench: Bench) -> None:
     """Draw a spanning tree of the patch, and weigh its subtrees."""
     if bench.uniform_trees:
-        draw_uniform_tree(bench.patch, bench.tree, bench.forest, chain.stream)
+        draw_uniform_tree(bench.patch, bench.tree, chain.stream)
     else:
         draw_minimum_tree(bench.patch, bench.tree, bench.forest, chain.stream)
     hang(bench.patch, bench.tree)
@@ -147,8 +178,12 @@ def find_balanced_cuts(chain: Chain, bench: Bench, a: Whole, b: Whole) -> int:
     least = max(chain.lowest[a], together - chain.highest[a])
     most = min(chain.highest[a], together - chain.lowest[a])
     nodes, weights = bench.patch.size[0], bench.tree.weights
-    root, found = bench.tree.order[nodes - 1], 0
+    # Most trees have none, and this test compiles to vector compares.
+    has_any = False
     for node in range(nodes):
+        has_any |= (least <= weights[node]) & (weights[node] <= most)
+    root, found = bench.tree.order[nodes - 1], 0
+    for node in range(nodes if has_any else 0):
         if (least <= weights[node]) & (weights[node] <= most) & (node != root):
             bench.cuts[found] = node
             found += 1

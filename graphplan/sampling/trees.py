@@ -1,7 +1,6 @@
-"""Random spanning trees of a patch: the union of two districts, renumbered from 0.
+"""Spanning trees of a patch: the union of two districts, renumbered from 0.
 
-Nine tenths of ReCom's time goes here. The loops have next to no branches, and values that are read
-together share a word.
+The loops have next to no branches, and values that are read together share a word.
 """
 
 from typing import NamedTuple
@@ -10,13 +9,10 @@ import numpy as np
 
 from graphplan.compiled import inlined
 from graphplan.model.arrays import Indices, Integers, Whole, Words, indices, integers, words
-from graphplan.sampling.streams import Stream, below, word, word_at
+from graphplan.sampling.streams import Stream, below
 
-# An edge's key is its weight, in fixed point with 32 bits after the point, above its own number.
-EDGE_BITS = np.uint64(24)
-_EDGE = np.uint64(2**24 - 1)
-_NO_KEY = np.uint64(2**64 - 1)
 _HALF = np.uint64(32)
+_MANY_LEAVES = np.uint64(12)
 
 
 class Patch(NamedTuple):
@@ -30,7 +26,7 @@ class Patch(NamedTuple):
     ends: Words
     """Each edge's lower node `paired` with its higher one, in ascending order."""
     surcharges: Words
-    """What is added to each edge's key."""
+    """What is added to each edge's weight."""
     starts: Indices
     """With `neighbours`, its adjacency lists. Only uniform trees need them."""
     neighbours: Indices
@@ -48,23 +44,7 @@ class Tree(NamedTuple):
     """The people in each node's subtree."""
 
 
-class Forest(NamedTuple):
-    """Scratch space for growing a tree out of ever larger parts."""
-
-    keys: Words
-    live_keys: Words
-    """With `live_ends`, the edges that still join two parts, and those parts."""
-    live_ends: Words
-    across: Indices
-    """For each edge, the XOR of its two parts, so that either gives the other."""
-    lightest: Words
-    parents: Indices
-    numbers: Indices
-    renamed: Indices
-    chosen: Indices
-
-
-def new_patch(most_nodes: int, most_edges: int) -> tuple[Patch, Tree, Forest]:
+def new_patch(most_nodes: int, most_edges: int) -> tuple[Patch, Tree]:
     nodes, edges = most_nodes + 1, most_edges + 1  # Branch-free appends write one past the end.
     patch = Patch(
         size=integers(2),
@@ -75,18 +55,7 @@ def new_patch(most_nodes: int, most_edges: int) -> tuple[Patch, Tree, Forest]:
         starts=indices(nodes),
         neighbours=indices(2 * edges),
     )
-    forest = Forest(
-        keys=words(edges),
-        live_keys=words(edges),
-        live_ends=words(edges),
-        across=indices(edges),
-        lightest=words(nodes),
-        parents=indices(nodes),
-        numbers=indices(nodes),
-        renamed=indices(nodes),
-        chosen=indices(nodes),
-    )
-    return patch, Tree(words(nodes), indices(nodes), integers(nodes)), forest
+    return patch, Tree(words(nodes), indices(nodes), integers(nodes))
 
 
 @inlined
@@ -102,89 +71,6 @@ def halves(pair: np.uint64) -> tuple[np.uint32, np.uint32]:
 @inlined
 def parent_of(tree: Tree, node: Whole) -> np.uint32:
     return halves(tree.links[node])[0]
-
-
-@inlined
-def edge_above(patch: Patch, tree: Tree, node: Whole) -> Whole:
-    """The edge from a node to its parent."""
-    one, other = np.uint32(node), parent_of(tree, node)
-    return np.searchsorted(patch.ends[: patch.size[1]], paired(min(one, other), max(one, other)))
-
-
-@inlined
-def draw_minimum_tree(patch: Patch, tree: Tree, forest: Forest, stream: Stream) -> None:
-    """The minimum spanning tree under weights uniform in (0, 1), plus the surcharges.
-
-    This is the tree that Kruskal's algorithm gives. Boruvka's finds it with no sort: each part
-    takes its lightest edge, and the merged parts are numbered anew.
-    """
-    parts, edges = patch.size[0], patch.size[1]
-    key = word(stream)
-    for edge in range(edges):
-        weight = (word_at(key, edge) >> _HALF << EDGE_BITS) + patch.surcharges[edge]
-        forest.keys[edge] = weight | np.uint64(edge)
-
-    keys, ends = forest.keys, patch.ends
-    while True:
-        _find_lightest_edges(forest, parts, keys, ends, edges)
-        merged_parts = _take_lightest_edges(forest, parts, forest.chosen[patch.size[0] - parts :])
-        if merged_parts == 1:
-            break
-        _rename_parts(forest, parts)
-        parts, edges = merged_parts, _drop_inner_edges(forest, keys, ends, edges)
-        keys, ends = forest.live_keys, forest.live_ends
-
-    tree.links[: patch.size[0]] = 0
-    for position in range(patch.size[0] - 1):
-        one, other = halves(patch.ends[forest.chosen[position]])
-        _join(tree, one, other)
-
-
-@inlined
-def _find_lightest_edges(forest: Forest, parts: int, keys: Words, ends: Words, edges: int) -> None:
-    lightest = forest.lightest
-    for part in range(parts):
-        lightest[part] = _NO_KEY
-    for position in range(edges):
-        key, (one, other) = keys[position], halves(ends[position])
-        lightest[one], lightest[other] = min(lightest[one], key), min(lightest[other], key)
-        forest.across[key & _EDGE] = one ^ other
-
-
-@inlined
-def _take_lightest_edges(forest: Forest, parts: int, chosen: Indices) -> int:
-    """Hang each part from the one across its lightest edge. Return how many roots that leaves."""
-    roots = taken = np.uint32(0)
-    for part in range(parts):
-        edge = forest.lightest[part] & _EDGE
-        other = np.uint32(forest.across[edge] ^ np.uint32(part))
-        # Each merged part has one edge that both its ends chose. The lower end becomes the root.
-        is_root = (forest.lightest[other] == forest.lightest[part]) & (part < other)
-        forest.parents[part] = np.uint32(part) if is_root else other
-        chosen[taken], forest.numbers[part] = edge, roots
-        roots, taken = np.uint32(roots + is_root), np.uint32(taken + (not is_root))
-    return int(np.int64(roots))
-
-
-@inlined
-def _rename_parts(forest: Forest, parts: int) -> None:
-    parents = forest.parents
-    for part in range(parts):
-        root = parents[parents[parents[parents[part]]]]  # Nearly always far enough.
-        while parents[root] != root:
-            root = parents[root]
-        forest.renamed[part] = forest.numbers[root]
-
-
-@inlined
-def _drop_inner_edges(forest: Forest, keys: Words, ends: Words, edges: int) -> int:
-    kept = np.uint32(0)
-    for position in range(edges):
-        one, other = halves(ends[position])
-        one, other = forest.renamed[one], forest.renamed[other]
-        forest.live_keys[kept], forest.live_ends[kept] = keys[position], paired(one, other)
-        kept = np.uint32(kept + (one != other))
-    return int(np.int64(kept))
 
 
 @inlined
@@ -204,9 +90,9 @@ def list_neighbours(patch: Patch) -> None:
 
 
 @inlined
-def draw_uniform_tree(patch: Patch, tree: Tree, forest: Forest, stream: Stream) -> None:
+def draw_uniform_tree(patch: Patch, tree: Tree, stream: Stream) -> None:
     """A uniform spanning tree, by Wilson's loop-erased random walks."""
-    nodes, exits = patch.size[0], forest.parents
+    nodes, exits = patch.size[0], tree.order  # The order is not needed until `hang`.
     tree.links[:nodes] = 0
     root = below(stream, nodes)
     for first in range(nodes):
@@ -218,12 +104,12 @@ def draw_uniform_tree(patch: Patch, tree: Tree, forest: Forest, stream: Stream) 
             node = exits[node]
         end, node = node, np.uint32(first)
         while node != end:
-            _join(tree, node, exits[node])
+            join(tree, node, exits[node])
             node = exits[node]
 
 
 @inlined
-def _join(tree: Tree, one: Whole, other: Whole) -> None:
+def join(tree: Tree, one: Whole, other: Whole) -> None:
     tree.links[one] += paired(other, 1)
     tree.links[other] += paired(one, 1)
 
@@ -234,15 +120,34 @@ def hang(patch: Patch, tree: Tree) -> None:
     nodes = patch.size[0]
     for node in range(nodes):
         tree.weights[node] = patch.people[node]
-    leaves = np.uint32(0)
+    leaves = np.uint64(0)
     for node in range(nodes):
         tree.order[leaves] = node
-        leaves = np.uint32(leaves + (halves(tree.links[node])[1] == 1))
-    for position in range(nodes - 1):
-        leaf = tree.order[position]
-        parent = parent_of(tree, leaf)
-        links = tree.links[parent] - paired(leaf, 1)
-        tree.links[parent] = links
-        tree.weights[parent] += tree.weights[leaf]
-        tree.order[leaves] = parent
-        leaves = np.uint32(leaves + (halves(links)[1] == 1))
+        leaves += np.uint64(halves(tree.links[node])[1] == 1)
+    peeled = np.uint64(0)
+    while leaves - peeled >= _MANY_LEAVES:
+        wave, peeled = range(peeled, leaves), leaves
+        for position in wave:
+            leaf = tree.order[position]
+            parent = parent_of(tree, leaf)
+            is_leaf = _peel(tree, leaf, parent)
+            tree.order[leaves] = parent
+            leaves += is_leaf
+    # Among few, each leaf would wait for the one before it to be queued. But there are always two.
+    for position in range(np.int64(peeled), nodes - 2, 2):
+        one, other = tree.order[position], tree.order[position + 1]
+        above_one, above_other = parent_of(tree, one), parent_of(tree, other)
+        first, second = _peel(tree, one, above_one), _peel(tree, other, above_other)
+        tree.order[leaves], tree.order[leaves + first] = above_one, above_other
+        leaves += first + second
+    if (nodes - np.int64(peeled)) % 2 == 0:
+        _peel(tree, tree.order[nodes - 2], tree.order[nodes - 1])
+
+
+@inlined
+def _peel(tree: Tree, leaf: Whole, parent: Whole) -> np.uint64:
+    """Return 1 if that makes the parent a leaf, and else 0."""
+    links = tree.links[parent] - paired(leaf, 1)
+    tree.links[parent] = links
+    tree.weights[parent] += tree.weights[leaf]
+    return np.uint64(halves(links)[1] == 1)

@@ -51,10 +51,10 @@ class Kind(NamedTuple):
 
 
 SAMPLERS: dict[Proposal, Kind] = {
-    "recom": Kind(_recom, redraws=True, version=1),
-    "flip": Kind(lambda _, chain: Flip(chain), redraws=True, version=1),
-    "reversible": Kind(_reversible, redraws=False, version=1),
-    "metropolis": Kind(_metropolis, redraws=False, version=1),
+    "recom": Kind(_recom, redraws=True, version=2),
+    "flip": Kind(lambda _, chain: Flip(chain), redraws=True, version=2),
+    "reversible": Kind(_reversible, redraws=False, version=2),
+    "metropolis": Kind(_metropolis, redraws=False, version=2),
 }
 
 

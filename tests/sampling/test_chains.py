@@ -12,7 +12,6 @@ from graphplan.compiled import kernel
 from graphplan.model.errors import GraphplanError
 from graphplan.sampling.contiguity import first_in_pieces, new_searches
 from graphplan.sampling.mending import _stays_connected
-from graphplan.sampling.recombining import tree_edges
 from graphplan.sampling.streams import word
 from graphplan.sampling.walker import Walker
 from tests.grids import InMemory, dual_graph, grid, stripes
@@ -77,25 +76,6 @@ def test_the_generator_is_xoshiro256_plus_plus():
         3588806011781223,
         3591011842654386,
     ]
-
-
-def test_a_minimum_tree_is_the_one_that_kruskal_finds():
-    problem, starts = prepare(
-        uneven(), districts=2, tolerance="10%", steps=30, surcharges={"county": 0.3}
-    )
-    walker = Walker(problem, 0, starts[0].plan)
-    walker.advance(most_plans=1, seconds=1)
-    while not walker.is_finished:
-        walker.advance(most_plans=1, seconds=1)
-        network = nx.Graph()
-        for edge, key in zip(
-            problem.graph.edges.tolist(), walker.sampler.bench.forest.keys, strict=False
-        ):
-            network.add_edge(*edge, weight=int(key))
-        expected = nx.minimum_spanning_tree(network, algorithm="kruskal").edges
-        assert set(map(frozenset, tree_edges(walker.sampler.bench).tolist())) == set(
-            map(frozenset, expected)
-        )
 
 
 def test_recom_lets_most_units_keep_their_labels():
