@@ -119,7 +119,7 @@ def _choose_cut(chain: Chain, bench: Bench, cuts: int) -> np.uint32:
     is_cut[: patch.size[0]] = False
     for node in bench.cuts[:cuts]:
         is_cut[node] = True
-    best, largest = bench.cuts[0], -1
+    best, largest = bench.cuts[0], np.int64(-1)
     for edge in bench.forest.ranked[: patch.size[1]]:
         for node, other in (halves(edge), halves(edge)[::-1]):
             if is_cut[node] and parent_of(bench.tree, node) == other:

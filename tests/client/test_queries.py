@@ -26,7 +26,7 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 IDS = ["01003", "370210001.1", "=1+1", *(str(19000 + unit) for unit in range(3, 36))]
 EDGES = np.array(sorted(map(sorted, grid_network(6, 6).edges)))
 FIRST, SECOND = np.random.default_rng(1).integers(0, 4, (2, 36))
-RARE = np.isin(np.arange(36), [0, 2, 5, 14, 15, 21, 30, 33, 35]).astype(int)
+RARE = np.isin(np.arange(36), [0, 5, 14, 21, 30, 35]).astype(int)
 """Votes in so few units that some plans have a district with none."""
 START = np.array(["A", "B", "07", "D"])[np.arange(36) // 18 * 2 + np.arange(36) % 6 // 3]
 STEPS = np.tile(np.arange(0, 301, 3), 3)

@@ -305,8 +305,8 @@ def test_the_first_digests_of_each_sampler_are_pinned_to_its_version(db):
         info = iowa.sample(proposal, proposal=proposal, start="CD", steps=500, seed=1).info()
         found[proposal] = info["versions"]["sampler"], info["digests"][0][:12]
     assert found == {
-        "recom": (1, "1eb3fc4f7154"),
-        "flip": (1, "b6740c8cdd2b"),
-        "reversible": (1, "15edef266e5f"),
-        "metropolis": (1, "3e64aaeefd0a"),
+        "recom": (2, "3a393f500f82"),
+        "flip": (2, "b6740c8cdd2b"),
+        "reversible": (2, "15edef266e5f"),
+        "metropolis": (2, "3e64aaeefd0a"),
     }
