@@ -7,6 +7,7 @@ import typer
 
 from graphplan.cli.plumbing import AsJson, GeographyName, NewName, Overwrite, connect, with_options
 from graphplan.cli.terminal import TerminalReporter, print_record
+from graphplan.formats.output import FIGURE_FILES, check_writable
 from graphplan.model.loading import (
     ColumnOptions,
     CountOptions,
@@ -37,6 +38,7 @@ def check(
     """Say what is wrong with a file of units, and the cure. Stores nothing."""
     from graphplan.client.data import loading
 
+    check_writable(map_file, FIGURE_FILES, overwrite)
     checkup = loading.check(file, reporter=TerminalReporter(), **options)
     info = checkup.info()
     print_record(info if as_json else _headlines(info), as_json)

@@ -9,6 +9,7 @@ from typer.core import TyperCommand
 from graphplan.cli.pictures import Picture
 from graphplan.cli.plumbing import AsJson, EnsembleName, Overwrite, connect, with_options
 from graphplan.cli.terminal import print_json, print_record, print_rows
+from graphplan.formats.output import FIGURE_FILES, check_writable
 from graphplan.model.errors import count, some
 from graphplan.model.findings import (
     CompareOptions,
@@ -39,6 +40,7 @@ def diagnose(
     as_json: AsJson = False,
 ) -> None:
     """Look for signs that the chains have not run long enough, and say what to try."""
+    check_writable(out, FIGURE_FILES, overwrite)
     with connect() as db:
         diagnosis = db.ensemble(ensemble).diagnose(**options)
         info = diagnosis.info()
@@ -162,6 +164,7 @@ def plot(
     from graphplan.client.drawing import save
     from graphplan.client.findings import charts
 
+    check_writable(out, FIGURE_FILES, overwrite)
     with connect() as db:
         ax = charts.plot([db.plans(name) for name in ensembles], kind, options)
     save(ax, out, overwrite=overwrite)

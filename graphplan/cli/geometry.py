@@ -8,10 +8,8 @@ import typer
 
 from graphplan.cli.plumbing import AsJson, Overwrite, PlanAddress, connect, with_options
 from graphplan.cli.terminal import print_json, print_record, print_rows
+from graphplan.formats.output import FIGURE_FILES, MATRIX_FILES, TABLE_FILES, check_writable
 from graphplan.model.geometry import (
-    FIGURE_FILES,
-    MATRIX_FILES,
-    TABLE_FILES,
     ClusterOptions,
     DistanceOptions,
     EmbedOptions,
@@ -42,8 +40,6 @@ def distance(
     as_json: AsJson = False,
 ) -> None:
     """Compute the exact distance between each two plans. Ctrl-C keeps what is done."""
-    from graphplan.client.geometry.distances import check_writable
-
     check_writable(out, MATRIX_FILES, overwrite)
     with connect() as db:
         distances = db.distances(*plans, **options)
@@ -84,7 +80,6 @@ def embed(
 ) -> None:
     """Map plans onto a plane by multidimensional scaling, or draw a stored embedding again."""
     from graphplan.client import drawing
-    from graphplan.client.geometry.distances import check_writable
     from graphplan.client.geometry.embeddings import check_looks
 
     check_writable(out, FIGURE_FILES + TABLE_FILES, overwrite)
@@ -122,6 +117,7 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Match two plans' districts, and give each pair's share of the distance."""
+    check_writable(out, FIGURE_FILES + TABLE_FILES, overwrite)
     with connect() as db:
         explanation = db.explain(one, other, **options)
         if out:
@@ -170,14 +166,13 @@ def clusters(
     as_json: AsJson = False,
 ) -> None:
     """Group similar plans, with a representative plan for each group."""
-    from graphplan.client import score_tables
-    from graphplan.client.geometry.distances import check_writable
+    from graphplan.formats.tables import write_frame
 
     check_writable(out, TABLE_FILES, overwrite)
     with connect() as db:
         found = db.clusters(*among, **options)
     if out:
-        score_tables.write(found.members, out, overwrite=overwrite)
+        write_frame(found.members, out, overwrite=overwrite)
     record = {"silhouette": found.silhouette, "file": out}
     _print_both(record, "clusters", found.summary.to_dict("records"), as_json)
 

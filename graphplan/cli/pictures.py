@@ -7,6 +7,7 @@ import typer
 
 from graphplan.cli.plumbing import AsJson, Overwrite, connect
 from graphplan.cli.terminal import print_record
+from graphplan.formats.output import FIGURE_FILES, check_writable
 
 commands = typer.Typer()
 
@@ -27,6 +28,7 @@ def draw(
     """Draw a plan, or a geography's units."""
     from graphplan.client import drawing
 
+    check_writable(out, FIGURE_FILES, overwrite)
     with connect() as db:
         drawing.save(drawing.draw(db, name, graph=graph, column=column), out, overwrite=overwrite)
     print_record({"file": str(out)}, as_json)

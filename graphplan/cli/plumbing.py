@@ -91,7 +91,6 @@ def _parameter(name: str, field: FieldInfo, flag: Flag) -> inspect.Parameter:
         help=" ".join((field.description or "").split()),
         metavar=flag.metavar,
         show_default=str(field.default) if has_default else False,
-        rich_help_panel=flag.panel,
     )
     annotation = Annotated[kind | None, option]
     return inspect.Parameter(

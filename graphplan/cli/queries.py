@@ -19,7 +19,7 @@ from graphplan.cli.plumbing import (
     with_options,
 )
 from graphplan.cli.terminal import print_json, print_record, print_rows
-from graphplan.formats.output import new_file
+from graphplan.formats.output import check_writable, new_file
 from graphplan.model.errors import GraphplanError
 from graphplan.model.queries import Query, SelectOptions
 
@@ -52,8 +52,7 @@ def query(
 
     if as_csv and as_json:
         raise GraphplanError("Choose one of --csv and --json.")
-    if out and out.suffix.lower() != ".csv":
-        raise GraphplanError(f"Cannot write rows to {out}. End its name in .csv.")
+    check_writable(out, [".csv"], overwrite)
     if text is None:
         return _list_library(as_json)
     found = find_query(text)
@@ -61,7 +60,7 @@ def query(
         return print_json(found.cypher) if as_json else print(found.cypher.rstrip())
     values = found.typed(_pairs(param))
     with ExitStack() as stack:
-        # A file that exists is refused before the query runs, as the query may write.
+        # A place that cannot be written to is found before the query runs, as the query may write.
         draft = stack.enter_context(new_file(out, overwrite=overwrite)) if out else None
         columns, rows = query_table(stack.enter_context(connect()), found, values, write=write)
         # Dates become ISO 8601 text, and NaN a missing value.

@@ -8,6 +8,7 @@ import typer
 
 from graphplan.cli.plumbing import AsJson, Overwrite, PlanAddress, connect
 from graphplan.cli.terminal import print_json, print_record, print_rows
+from graphplan.formats.output import TABLE_FILES, check_writable
 
 commands = typer.Typer()
 
@@ -90,12 +91,14 @@ def scores(
 ) -> None:
     """Score a plan, an ensemble or a selection. An ensemble keeps new scores, for Cypher to use."""
     from graphplan.client import score_tables
+    from graphplan.formats.tables import write_frame
 
+    check_writable(out, TABLE_FILES, overwrite)
     with connect() as db:
         plans = db.plans(name)
         table = score_tables.table(plans, score, districts=districts)
         if out:
-            score_tables.write(table, out, overwrite=overwrite)
+            write_frame(table, out, overwrite=overwrite)
             print_record({"file": str(out), "rows": len(table)}, as_json)
         elif as_json:
             print_json(table.to_dict("records"))

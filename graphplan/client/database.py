@@ -106,9 +106,9 @@ class Database:
             return self.plan(name)
         if catalogue.kind_of(self.store, name, "Ensemble", "Selection") == "Ensemble":
             return self.ensemble(name)
-        from graphplan.client.selections import open_selection
+        from graphplan.client.selections import Selection
 
-        return open_selection(self, name)
+        return Selection(self, name)
 
     def get(self, name: str) -> "Geography | PlanSet | Embedding":
         """Whatever has this name or address."""
@@ -119,8 +119,12 @@ class Database:
 
     def export(self, name: str, path: Place, *, overwrite: bool = False) -> None:
         """Write whatever has this name or address, in the format of the path's extension."""
-        stored: Any = self.get(name)
-        (stored.export if hasattr(stored, "export") else stored.save)(path, overwrite=overwrite)
+        from graphplan.client.geography import Geography
+        from graphplan.client.plans import PlanSet
+
+        stored = self.get(name)
+        write = stored.export if isinstance(stored, Geography | PlanSet) else stored.save
+        write(path, overwrite=overwrite)
 
     def list(self) -> builtins.list[dict[str, Any]]:
         """A summary of each geography, ensemble and selection, oldest first."""
@@ -154,9 +158,9 @@ class Database:
 
     def embedding(self, name: str) -> "Embedding":
         """An embedding that was stored under a name."""
-        from graphplan.client.geometry.embeddings import open_embedding
+        from graphplan.client.geometry.keeping import reopen
 
-        return open_embedding(self, name)
+        return reopen(self, name)
 
     def nearest(self, plan: "str | Plan", *among: "str | PlanSet", **options: Any) -> "DataFrame":
         """The plans nearest to a given one, exactly."""

@@ -27,6 +27,7 @@ from graphplan.store.ensembles import read_chain
 __all__ = ["animate", "draw", "recom_step", "save"]
 
 MOST_FRAMES = 1_000
+"""Pillow holds every frame in memory until the last."""
 
 
 def draw(db: Database, name: str, *, graph: bool = False, column: str | None = None) -> Axes:

@@ -205,19 +205,6 @@ class Geography:
 
         export(self, path, overwrite)
 
-    def export_plan(
-        self,
-        plan: LabelledPlan,
-        path: str | os.PathLike[str],
-        *,
-        overwrite: bool = False,
-        numbered: bool = False,
-    ) -> None:
-        """Write an assignment CSV or district shapes. `numbered` puts 1, 2, … for the labels."""
-        from graphplan.client.data.exporting import export_plan
-
-        export_plan(self, plan, path, overwrite, numbered)
-
     def sample(self, name: str, **options: Any) -> "Ensemble":
         """Run chains and store their plans as an ensemble."""
         from graphplan.client.runs.sampling import sample

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphplan.client.display import html_table
-from graphplan.model.arrays import Assignment, Integers
+from graphplan.model.arrays import Assignment, Integers, evenly
 from graphplan.model.errors import GraphplanError, some
 from graphplan.model.plans import LabelledPlan, Run
 from graphplan.store import plans as stored
@@ -74,10 +74,7 @@ class PlanSet:
         if most < 1:
             raise GraphplanError(f"Ask for at least one plan, not {most}.")
         plans = PlanSet.of([self])
-        total = len(plans)
-        return (
-            plans if total <= most else plans.take((2 * np.arange(most) + 1) * total // (2 * most))
-        )
+        return plans if len(plans) <= most else plans.take(evenly(len(plans), most))
 
     def from_step(self, first: int) -> "PlanSet":
         """The plans at or after a step of their chains."""

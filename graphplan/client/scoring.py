@@ -38,11 +38,16 @@ def is_per_district(name: str) -> bool:
     return score is not None and score.per_district
 
 
+def usual_names(scored: PlanSet) -> list[str]:
+    """The headline scores, and the others that every plan has stored."""
+    headlines = catalogue.headline_names(scored.geography.declarations)
+    return list(dict.fromkeys(headlines + _stored_everywhere(scored)))
+
+
 def read_scores(scored: PlanSet, names: ScoreNames = None) -> Scores:
     """For each score, a value a plan or a row a plan, with NaN where it is missing."""
     scored = PlanSet.of([scored])
-    stored = _stored_names(scored)
-    wanted = _wanted(scored, names, stored)
+    stored, wanted = _stored_names(scored), _wanted(scored, names)
     if not scored.runs:
         raise GraphplanError(f"{scored.name} holds no plans to score.")
     parts: dict[str, list[NDArray[Any]]] = {name: [] for name in wanted}
@@ -67,7 +72,7 @@ def read_scores(scored: PlanSet, names: ScoreNames = None) -> Scores:
 def plan_table(scored: PlanSet, names: ScoreNames, functions: Functions) -> "DataFrame":
     scored = PlanSet.of([scored])
     _check_function_names(functions)
-    wanted = _wanted(scored, names, _stored_names(scored))
+    wanted = _wanted(scored, names)
     if names is not None and (misplaced := [name for name in wanted if is_per_district(name)]):
         raise GraphplanError(
             f"{some(misplaced)} has a value for each district. Ask `district_scores` for it, or "
@@ -82,7 +87,7 @@ def plan_table(scored: PlanSet, names: ScoreNames, functions: Functions) -> "Dat
 
 def district_table(scored: PlanSet, names: ScoreNames) -> "DataFrame":
     scored = PlanSet.of([scored])
-    wanted = _wanted(scored, names, _stored_names(scored))
+    wanted = _wanted(scored, names)
     if names is not None and (misplaced := [name for name in wanted if not is_per_district(name)]):
         raise GraphplanError(
             f"{some(misplaced)} has one value for a whole plan. Ask `scores` for it, or leave "
@@ -99,9 +104,7 @@ def add_scores(ensemble: Ensemble, names: ScoreNames, functions: Functions) -> l
     """A score is listed on the ensemble only once every plan has it, so none is ever half used."""
     _check_function_names(functions)
     store = ensemble.db.store
-    wanted = (
-        [] if functions and names is None else _wanted(ensemble, names, _stored_names(ensemble))
-    )
+    wanted = [] if functions and names is None else _wanted(ensemble, names)
     if not functions and set(wanted) <= set(ensemble.record.scores):
         return []
     with claims.holding(store, ensemble.name) as claim:
@@ -110,10 +113,8 @@ def add_scores(ensemble: Ensemble, names: ScoreNames, functions: Functions) -> l
             raise GraphplanError(
                 f"{ensemble.name!r} has the score {some(taken)}. Choose a new name."
             )
-        missing, computer = (
-            [name for name in wanted if name not in complete],
-            _Computer(ensemble.geography),
-        )
+        missing = [name for name in wanted if name not in complete]
+        computer = _Computer(ensemble.geography)
         with ensemble.db.reporter.progress("Storing scores", len(ensemble)) as advance:
             for run, batch in ensemble.batches():
                 scores = computer.scorer(run, missing).score(batch) | _apply(functions, run, batch)
@@ -139,12 +140,17 @@ def _stored_names(scored: PlanSet) -> dict[str, list[str]]:
     }
 
 
-def _wanted(scored: PlanSet, names: ScoreNames, stored: dict[str, list[str]]) -> list[str]:
+def _stored_everywhere(scored: PlanSet) -> list[str]:
+    stored = _stored_names(scored)
     first = next(iter(stored.values()), [])
-    everywhere = [name for name in first if all(name in each for each in stored.values())]
+    return [name for name in first if all(name in each for each in stored.values())]
+
+
+def _wanted(scored: PlanSet, names: ScoreNames) -> list[str]:
     if names is None:
-        names = catalogue.headline_names(scored.geography.declarations) + everywhere
+        return usual_names(scored)
     wanted = list(dict.fromkeys([names] if isinstance(names, str) else names))
+    everywhere = _stored_everywhere(scored)
     for name in wanted:
         if name not in everywhere:
             catalogue.resolve(name, scored.geography)

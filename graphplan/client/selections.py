@@ -36,10 +36,6 @@ class Selection(PlanSet):
         return {"name": self.name, "kind": "selection", **super().info(), **self._record}
 
 
-def open_selection(db: "Database", name: str) -> PlanSet:
-    return Selection(db, name)
-
-
 def select(
     db: "Database", among: Sequence["str | PlanSet"], name: str, given: Mapping[str, Any]
 ) -> PlanSet:

@@ -182,9 +182,9 @@ def read_labels(cells: Sequence[Any]) -> list[str]:
 
 
 def _label(word: str) -> str:
-    if re.fullmatch(r"\d(\.\d+)?[eE]\+0*\d", word, re.ASCII):
+    if re.fullmatch(r"-?\d(\.\d+)?[eE]\+0*\d", word, re.ASCII):
         return text(float(word))
-    return re.sub(r"^(\d+)\.0+$", r"\1", word)
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", word)
 
 
 def read_categories(

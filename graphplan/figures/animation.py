@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,17 +11,13 @@ from PIL import Image
 from graphplan.figures.basemap import Basemap
 from graphplan.figures.canvas import PLAIN, new_figure
 from graphplan.figures.colours import INK, blend
-from graphplan.formats.output import new_file
+from graphplan.formats.output import check_ending, new_file
 from graphplan.model.arrays import Assignment, Floats
-from graphplan.model.errors import GraphplanError
 from graphplan.model.graph import DualGraph
 from graphplan.model.plans import LabelledPlan
 
 if TYPE_CHECKING:
     from geopandas import GeoSeries
-
-MOST_FRAMES = 1_000
-"""Pillow holds every frame in memory until the last."""
 
 
 def animate(
@@ -41,13 +36,7 @@ def animate(
 
     A district keeps its colour throughout, and districts that touch in any frame differ.
     """
-    if Path(path).suffix.lower() != ".gif":
-        raise GraphplanError(f"Cannot animate to {path}. End its name with .gif.")
-    if not 0 < len(assignments) <= MOST_FRAMES:
-        raise GraphplanError(
-            f"An animation takes 1 to {MOST_FRAMES:,} plans, not {len(assignments):,}. "
-            "Choose another number of steps."
-        )
+    check_ending(path, [".gif"])
     with new_file(path, overwrite=overwrite) as draft:
         frames = _frames(Basemap(graph, shapes), assignments, labels, captions, title)
         next(frames).save(

@@ -4,7 +4,6 @@ import itertools
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
 from graphplan.model.arrays import Floats
@@ -17,8 +16,7 @@ def layout(graph: DualGraph) -> Floats:
     """A point a unit, so that distances follow hops. Pieces go in rows, the largest first."""
     pieces = graph.pieces()
     order = np.lexsort([pieces, -np.bincount(pieces)[pieces]])
-    links = coo_array((np.ones(len(graph.edges)), graph.edges.T), shape=(len(graph),) * 2)
-    links = links.tocsr()[order][:, order]
+    links = graph.matrix(np.ones(len(graph.edges)))[order][:, order]
     ends = np.flatnonzero(np.diff(pieces[order], prepend=-1, append=-1))
     points = np.empty((len(graph), 2))
     gap = 1 + np.sqrt(len(graph)) / 30
@@ -40,7 +38,7 @@ def _pivot_scaling(links: Any) -> Floats:
         return np.column_stack([np.arange(units, dtype=float), np.zeros(units)])
     hops, nearest = [], np.full(units, np.inf)
     for _ in range(min(units, _PIVOTS)):
-        hops.append(dijkstra(links, directed=False, indices=int(nearest.argmax())))
+        hops.append(dijkstra(links, indices=int(nearest.argmax())))
         nearest = np.minimum(nearest, hops[-1])
     squares = np.square(hops).T
     squares -= squares.mean(axis=0)

@@ -1,14 +1,12 @@
 """Writing a figure to a file."""
 
 import os
-from pathlib import Path
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from graphplan.formats.output import new_file
-from graphplan.model.errors import GraphplanError
+from graphplan.formats.output import FIGURE_FILES, check_ending, new_file
 
 _UNDATED: dict[str, dict[str, None]] = {
     ".png": {},
@@ -20,9 +18,7 @@ _UNDATED: dict[str, dict[str, None]] = {
 
 def save(drawing: Axes | Figure, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
     """Write a figure as PNG, SVG or PDF, according to the file's ending."""
-    ending = Path(path).suffix.lower()
-    if ending not in _UNDATED:
-        raise GraphplanError(f"Cannot draw to {path}. End its name with .png, .svg or .pdf.")
+    ending = check_ending(path, FIGURE_FILES)
     figure = drawing.get_figure(root=True)
     assert figure is not None
     # Journals and courts' filing systems reject Matplotlib's default Type 3 fonts.

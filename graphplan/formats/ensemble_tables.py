@@ -27,7 +27,7 @@ from graphplan.formats.ensemble_source import (
     id_column,
     positions,
 )
-from graphplan.formats.tables import as_data
+from graphplan.formats.tables import as_data, delimiter_of, unmarked
 from graphplan.model.arrays import Assignment, Integers
 from graphplan.model.errors import GraphplanError, count
 from graphplan.model.plans import MOST_DISTRICTS
@@ -43,9 +43,7 @@ MOST_PARQUET_PLANS = 500_000
 def _text_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Each row of a text table and its line number, without empty rows or a title above."""
     with path.open(encoding="utf-8-sig", newline="") as file:
-        head = list(itertools.islice(file, 12))
-        delimiter = max("\t|;,", key=lambda mark: sum(mark in line for line in head))
-        reader = csv.reader(itertools.chain(head, file), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(file, delimiter=delimiter_of(file), skipinitialspace=True)
         rows = ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
         top = list(itertools.islice(rows, 6))
         filled = [sum(map(bool, row)) for _, row in top]
@@ -86,7 +84,7 @@ def read_csv(source: EnsembleFile) -> Iterator[FilePlan]:
             names, body = [str(column + 1) for column in range(width)], table
         else:
             names, body = first, table[1:]
-        cells = [cell[1:] if as_data(cell[1:]) == cell else cell for cell in book]
+        cells = list(map(unmarked, book))
         columns, order = _sort_columns(
             source, names, len(body), lambda column: [cells[code] for code in body[:, column]]
         )

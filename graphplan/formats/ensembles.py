@@ -1,18 +1,15 @@
 """Reading and writing ensembles, a batch of plans at a time, in the format of a file's ending."""
 
-import csv
 import functools
 import itertools
 import os
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphplan.dualgraph.values import read_plan, text
+from graphplan.dualgraph.values import read_labels, read_plan
 from graphplan.formats import ensemble_binary, ensemble_lines, ensemble_tables
 from graphplan.formats.ensemble_source import (
     CELLS_A_BATCH,
@@ -22,7 +19,8 @@ from graphplan.formats.ensemble_source import (
     positions,
 )
 from graphplan.formats.inputs import open_source
-from graphplan.formats.output import new_file
+from graphplan.formats.output import check_ending, new_file
+from graphplan.formats.source import reading
 from graphplan.formats.tables import without_header
 from graphplan.model.arrays import Assignment
 from graphplan.model.errors import GraphplanError, count, some
@@ -68,10 +66,15 @@ def read_ensemble(
     path = Path(path)
     places = None if order is None else positions(order, ids, "the order given")
     source = EnsembleFile(path, ids, places, ignore, reporter or Reporter())
-    read = _format(path).read
-    with _reading(path):
+    if (ending := path.suffix.lower()) not in FORMATS:
+        raise GraphplanError(
+            f"{path.name} is not named like an ensemble file. Use one of {some(FORMATS)}."
+        )
+    if not path.is_file():
+        raise GraphplanError(f"There is no file {path}. Check its name.")
+    with reading(path.name):
         districts = _Districts(source)
-        plans = map(districts.assignment, read(source))
+        plans = map(districts.assignment, FORMATS[ending].read(source))
         while batch := list(itertools.islice(plans, _plans_a_batch(len(ids)))):
             yield LabelledBatch(np.array(batch), districts.labels)
     if not districts.labels:
@@ -87,7 +90,7 @@ def write_ensemble(
     overwrite: bool = False,
 ) -> None:
     """Write batches of plans × units. Tables keep the labels; other formats number from 1."""
-    write = _format(Path(path)).write
+    write = FORMATS[check_ending(path, FORMATS)].write
     with new_file(path, overwrite=overwrite) as draft:
         filled = (batch for batch in batches if len(batch))
         if (first := next(filled, None)) is None:
@@ -114,28 +117,8 @@ def read_order(path: str | os.PathLike[str], ids: Sequence[str]) -> list[str]:
     return [ids[unit] for unit in np.argsort(positions(listed, ids, path.name))]
 
 
-def _format(path: Path) -> _Format:
-    if path.suffix.lower() not in FORMATS:
-        raise GraphplanError(
-            f"{path.name} is not named like an ensemble file. Use one of {some(FORMATS)}."
-        )
-    return FORMATS[path.suffix.lower()]
-
-
 def _plans_a_batch(units: int) -> int:
     return int(np.clip(CELLS_A_BATCH // units, 1, 5_000))
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    if not path.is_file():
-        raise GraphplanError(f"There is no file {path}. Check its name.")
-    try:
-        yield
-    except UnicodeDecodeError:
-        raise GraphplanError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from None
-    except (OSError, csv.Error) as error:
-        raise GraphplanError(f"Cannot read {path}: {error}.") from error
 
 
 class _Districts:
@@ -173,12 +156,6 @@ class _Districts:
         return lookup.take(plan.codes)
 
     def _read_cells(self, cells: Sequence[Any]) -> LabelledPlan:
-        return read_plan([_label(cell) for cell in cells], "district", self.source.ids)
-
-
-def _label(cell: Any) -> str:
-    """A cell as a label. NumPy saves 1 as 1.000e+00, and programs write −1 for no district."""
-    word = text(cell).strip()
-    if re.fullmatch(r"-?\d(\.\d+)?[eE]\+\d\d", word):
-        word = text(float(word))
-    return "" if word in {"-1", "-1.0"} else word
+        # Programs write −1 for no district.
+        labels = ["" if label == "-1" else label for label in read_labels(cells)]
+        return read_plan(labels, "district", self.source.ids)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas
 
 from graphplan.model.arrays import Flags, Floats, Integers
@@ -60,6 +61,14 @@ def cells(column: pandas.Series) -> list[Any]:
     """Plain Python values, with None for every kind of blank."""
     values: list[Any] = column.astype(object).where(column.notna(), None).tolist()
     return values
+
+
+def whole_if_all_are(numbers: Floats | Integers) -> Any:
+    """Counts as integers where they are, so that Cypher and exports show 12 and not 12.0."""
+    filled = numbers[~np.isnan(numbers)]
+    if (np.abs(filled) < 2**53).all() and (filled % 1 == 0).all():
+        return pandas.array(numbers, dtype="Int64")
+    return numbers
 
 
 def refuse_many(name: str, rows: int) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,6 +13,7 @@ from typing import IO, Any
 import pandas
 
 from graphplan.dualgraph.values import free_name, text
+from graphplan.formats.output import TABLE_FILES, check_ending, new_file
 from graphplan.formats.source import Source, choose_layer, refuse_many
 from graphplan.model.errors import GraphplanError
 from graphplan.model.loading import MOST_UNITS
@@ -20,8 +22,13 @@ _FORMULA = re.compile(r"'*(?![+-]?[\d.]+([eE][+-]?\d+)?$)[=+\-@\t\r]")
 
 
 def as_data(cell: str) -> str:
-    """Mark text that a spreadsheet would run as a formula. `read_text` takes the mark off."""
+    """Mark text that a spreadsheet would run as a formula."""
     return "'" + cell if _FORMULA.match(cell) else cell
+
+
+def unmarked(cell: str) -> str:
+    """The text that `as_data` was given."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
@@ -31,15 +38,39 @@ def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
         )
 
 
+def write_frame(frame: pandas.DataFrame, path: str | os.PathLike[str], *, overwrite: bool) -> None:
+    """Write CSV or Parquet, as the ending says."""
+    ending = check_ending(path, TABLE_FILES)
+    with new_file(path, overwrite=overwrite) as draft:
+        if ending == ".parquet":
+            frame.to_parquet(draft, index=False)
+            return
+        texts = {
+            column: cells.map({text: as_data(text) for text in cells.dropna().unique()})
+            for column, cells in frame.select_dtypes(exclude="number").items()
+        }
+        frame.assign(**texts).rename(columns=as_data).to_csv(draft, index=False)
+
+
+def delimiter_of(file: IO[str]) -> str:
+    """The comma, semicolon, tab or pipe that cuts most of the first lines into as many cells."""
+    sample = "".join(islice(filter(str.strip, file), 20))
+    file.seek(0)
+    lines = re.sub('"[^"]*"', "", sample).splitlines()
+
+    def regularity(mark: str) -> int:
+        widths = Counter(line.count(mark) for line in lines if mark in line)
+        return max(widths.values(), default=0)
+
+    # Decimal commas can be as regular as the real delimiter, so the comma loses a tie.
+    return max("\t|;,", key=regularity)
+
+
 def read_text(name: str, file: IO[bytes]) -> Source:
-    """Read text that is divided by commas, semicolons, tabs or pipes."""
     with io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as lines:
-        sample = list(islice((line for line in lines if line.strip()), 50))
-        lines.seek(0)
-        # Decimal commas can be as regular as the real delimiter, so the comma loses a tie.
-        delimiter = max("\t|;,", key=lambda each: _regularity(sample, each))
+        delimiter = delimiter_of(lines)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        source = _tabulate(name, ([_unmarked(cell.strip()) for cell in row] for row in reader))
+        source = _tabulate(name, ([unmarked(cell.strip()) for cell in row] for row in reader))
     source.semicolons = delimiter == ";"
     return source
 
@@ -57,16 +88,6 @@ def read_workbook(name: str, file: IO[bytes], sheet: str | None) -> Source:
 
 def _spreadsheet_cell(cell: Any) -> Any:
     return cell if type(cell) in (int, float) else text(cell).strip()
-
-
-def _unmarked(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-
-
-def _regularity(sample: list[str], delimiter: str) -> int:
-    """How many of the lines this delimiter cuts into the same number of cells."""
-    widths = Counter(len(row) for row in csv.reader(sample, delimiter=delimiter) if len(row) > 1)
-    return max(widths.values(), default=0)
 
 
 def _tabulate(name: str, lines: Iterable[list[Any]]) -> Source:

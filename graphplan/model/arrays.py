@@ -1,4 +1,4 @@
-"""The array types that the layers pass to each other."""
+"""The array types that the layers pass to each other, and ways to make them."""
 
 from typing import Any
 
@@ -31,3 +31,9 @@ def integers(length: int) -> Integers:
 
 def words(length: int) -> Words:
     return np.zeros(length, np.uint64)
+
+
+def evenly(size: int, most: int) -> Integers:
+    """At most so many positions below `size`: the middles of equal stretches."""
+    taken = min(size, most)
+    return (2 * np.arange(taken) + 1) * size // max(1, 2 * taken)

@@ -11,8 +11,14 @@ class GraphplanError(Exception):
 def some(items: Iterable[object], most: int = 8) -> str:
     """List the first few items: ``a, b and 12 more``."""
     words = [str(item) for item in items]
-    listed = ", ".join(words[:most])
-    return f"{listed} and {len(words) - most:,} more" if len(words) > most else listed
+    first = ", ".join(words[:most])
+    return f"{first} and {len(words) - most:,} more" if len(words) > most else first
+
+
+def listed(items: Iterable[str], conjunction: str = "and") -> str:
+    """List all of one or more items: ``a, b and c``."""
+    *others, last = items
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def count(number: int, noun: str) -> str:
@@ -26,5 +32,5 @@ def unknown(kind: str, name: str, known: Iterable[object], most: int = 60) -> Gr
     message = f"There is no {kind} {name!r}."
     if nearest := difflib.get_close_matches(name.casefold(), names, n=1):
         message += f" Did you mean {names[nearest[0]]!r}?"
-    listed = f"Known: {some(names.values(), most)}." if names else "There are none yet."
-    return GraphplanError(f"{message} {listed}")
+    choice = f"Known: {some(names.values(), most)}." if names else "There are none yet."
+    return GraphplanError(f"{message} {choice}")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from graphplan.model.options import Flag, Options, Several
+from graphplan.model.options import Addresses, Flag, Options, Several
 from graphplan.model.parallel import Parallel
 
 PlotKind = Literal["histogram", "boxes", "seats-votes", "trace", "shared-district", "cut-frequency"]
@@ -18,15 +18,6 @@ def _warm_up(given: Any) -> str:
     if not re.fullmatch(r"[0-9]{1,16}|[0-9]{1,2}(\.[0-9]{1,9})?%", text):
         raise ValueError("give a step such as 1000, or a share with its per cent sign, such as 10%")
     return text
-
-
-def _addresses(given: Any) -> Any:
-    """Let a Plan stand for its address."""
-    plans = given if isinstance(given, list | tuple) else [given]
-    return None if given is None else [getattr(plan, "name", plan) for plan in plans]
-
-
-Plans = Annotated[list[str] | None, BeforeValidator(_addresses)]
 
 
 class WarmUp(Options):
@@ -71,7 +62,7 @@ class PlotOptions(WarmUp):
     unit: Annotated[str | None, Flag(metavar="ID")] = None
     """The unit of a shared-district map."""
 
-    plans: Annotated[Plans, Flag("--plan", "PLAN", repeatable=True)] = None
+    plans: Annotated[Addresses | None, Flag("--plan", "PLAN", repeatable=True)] = None
     """A plan to mark. By default, the reference plans with as many districts."""
 
     title: Annotated[str | None, Flag(metavar="TEXT")] = None
@@ -82,7 +73,7 @@ class PlotOptions(WarmUp):
 
 
 class ReportOptions(Thresholds, Parallel):
-    plans: Annotated[Plans, Flag("--plan", "PLAN", repeatable=True)] = None
+    plans: Annotated[Addresses | None, Flag("--plan", "PLAN", repeatable=True)] = None
     """A plan to compare. By default, the reference plans with as many districts."""
 
     scores: Annotated[Several[str], Flag("--score", "SCORE", repeatable=True)] = []

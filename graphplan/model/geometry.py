@@ -13,10 +13,6 @@ MOST_FOR_SMACOF = 3_000
 USUAL_LANDMARKS = 100
 USUAL_PLANS_ASKED = 300
 
-MATRIX_FILES = (".npy", ".csv")
-FIGURE_FILES = (".png", ".svg", ".pdf")
-TABLE_FILES = (".csv", ".parquet")
-
 
 class TransportOptions(Options):
     weight: Annotated[str | None, Flag(metavar="units|population|COL")] = None

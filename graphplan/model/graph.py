@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,6 +69,14 @@ class DualGraph:
         """Which edges join two districts."""
         is_cut: Flags = assignment[self.edges[:, 0]] != assignment[self.edges[:, 1]]
         return is_cut
+
+    def matrix(self, lengths: Floats) -> Any:
+        """The edges in both directions with these lengths, as SciPy's graph routines take them."""
+        from scipy.sparse import csr_array
+
+        starts, neighbours, edges = self.adjacency
+        parts = lengths[edges], neighbours.astype(np.int32), starts.astype(np.int32)
+        return csr_array(parts, (len(self), len(self)))
 
     def pieces(self, assignment: Assignment | Integers | None = None) -> Integers:
         """Number each unit's connected piece: of the graph, or of its district if given a plan."""

@@ -18,7 +18,6 @@ class Flag:
     name: str | None = None
     metavar: str | None = None
     repeatable: bool = False
-    panel: str | None = None
     python_only: bool = False
 
 
@@ -28,6 +27,15 @@ def _as_list(value: Any) -> Any:
 
 Several = Annotated[list[Item], BeforeValidator(_as_list)]
 """A list, for which a single value may stand."""
+
+
+def _as_addresses(given: Any) -> Any:
+    plans = given if isinstance(given, list | tuple) else [given]
+    return [getattr(plan, "name", plan) for plan in plans if plan is not None]
+
+
+Addresses = Annotated[list[str], BeforeValidator(_as_addresses)]
+"""One or more plans, each as its address or as a Plan."""
 
 
 class Options(BaseModel):

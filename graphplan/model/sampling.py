@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from graphplan.model.declarations import named
-from graphplan.model.options import Flag, Several
+from graphplan.model.options import Addresses, Flag, Several
 from graphplan.model.parallel import Parallel
 
 MOST_STEPS = 10**15
@@ -108,7 +108,7 @@ class ReplayOptions(Parallel):
 class SampleOptions(ReplayOptions):
     """Everything that decides an ensemble's plans."""
 
-    start: Annotated[Several[str], Flag(metavar="PLAN", repeatable=True)] = []
+    start: Annotated[Addresses, Flag(metavar="PLAN", repeatable=True)] = []
     """A reference plan or stored plan to start from. Chains take several in turn."""
 
     start_labels: Annotated[list[list[str]], Flag(python_only=True)] = []

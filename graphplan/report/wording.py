@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from graphplan.model.declarations import Declarations
-from graphplan.model.errors import count
+from graphplan.model.errors import count, listed
 from graphplan.scores.catalogue import Score, score_of
 
 _SHARES = {
@@ -86,11 +86,11 @@ def in_brief(standings: Iterable[Any], declared: Declarations) -> str:
             extent = f"all {len(whole)} measures" if len(whole) > 1 else "the one measure"
             sentences.append(f"On {subject}, it is {next(iter(tally))} on {extent}.")
         elif tally:
-            parts = _listed([f"{word} on {times}" for word, times in tally.most_common()])
+            parts = listed([f"{word} on {times}" for word, times in tally.most_common()])
             sentences.append(f"On {subject}, it is {parts} of the {len(whole)} measures.")
         if traits := [_trait(each, declared) for each in whole if each.is_unusual]:
             sentences.append(
-                f"Compared with nearly all of the ensemble’s plans, it has {_listed(traits)}."
+                f"Compared with nearly all of the ensemble’s plans, it has {listed(traits)}."
             )
         ranked = [each for each in here if each.series.rank]
         if unusual := sum(each.is_unusual for each in ranked):
@@ -107,10 +107,6 @@ def _trait(standing: Any, declared: Declarations) -> str:
     if score and score.stem in _TRAITS:
         return _filled(_TRAITS[score.stem][is_high], score, declared)
     return f"a {'higher' if is_high else 'lower'} value of “{standing.series.title}”"
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def _filled(words: str, score: Score, declared: Declarations) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from graphplan.compiled import inlined, kernel
 from graphplan.model.arrays import Assignment, Flags, Indices, Integers
 from graphplan.model.graph import Adjacency
+from graphplan.scores.pieces import flood
 
 
 class Searches(NamedTuple):
@@ -111,21 +112,5 @@ def _first_in_pieces(
                 if is_met[district]:
                     return row
                 is_met[district] = True
-                _flood(searches, adjacency, plans[row], unit, row + 1)
+                flood(adjacency, plans[row], unit, searches.queue, searches.marks, row + 1)
     return -1
-
-
-@inlined
-def _flood(
-    searches: Searches, adjacency: Adjacency, assignment: Assignment, first: int, mark: int
-) -> None:
-    starts, neighbours, _ = adjacency
-    searches.queue[0], searches.marks[first] = first, mark
-    served, queued = 0, 1
-    while served < queued:
-        reached = searches.queue[served]
-        served += 1
-        for neighbour in neighbours[starts[reached] : starts[reached + 1]]:
-            if (assignment[neighbour] == assignment[first]) & (searches.marks[neighbour] != mark):
-                searches.queue[queued], searches.marks[neighbour] = neighbour, mark
-                queued += 1

@@ -1,11 +1,11 @@
-"""Score names: what each one means, and which ones a geography has. Nothing here compiles.
+"""Score names: what each one means, and whether a geography has it. Nothing here compiles.
 
 A name is a stem, which holds any numbers, then ``_`` and the subject: ``seats_PRES16``,
 ``above37p5_BLACK``. Several subjects are joined by ``+``: ``average_seats_PRES16+SEN16``.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -62,38 +62,9 @@ def headline_names(declarations: Declarations) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def catalogue(source: Source, *, shapes: bool = False) -> list[Score]:
-    """The geography's scores, but for those that need a number or a column to be chosen.
-
-    Reock and convex hull are listed only with `shapes`, which fetches them to see if they exist.
-    """
-    declared = source.declarations
-    possible = {"lengths": has_lengths(source), "shapes": shapes and source.shapes is not None}
-    names = []
-    for kind in KINDS.values():
-        subject_kind = kind.measure.subject_kind
-        if _NUMBER.search(kind.stem) or not possible.get(kind.measure.basis, True):
-            continue
-        if subject_kind is None:
-            names.append(kind.stem)
-        elif kind.more_elections:
-            if len(declared.elections) > 1:
-                names.append(f"{kind.stem}_{join_subjects(list(declared.elections))}")
-        elif kind.measure is Measure.TOTALS:
-            names += [f"{kind.stem}_{column}" for column in declared.number_columns]
-        elif kind.measure is not Measure.INCUMBENTS:
-            names += [f"{kind.stem}_{subject}" for subject in _known(subject_kind, source)]
-    return [describe(name) for name in dict.fromkeys(names)]
-
-
 def has_lengths(source: Source) -> bool:
     graph = source.graph
     return all(each is not None for each in (graph.area, graph.lengths, graph.outer_length))
-
-
-def join_subjects(subjects: Sequence[str]) -> str:
-    """The end of a name that lists several subjects."""
-    return "+".join(subject.replace("%", "%25").replace("+", "%2B") for subject in subjects)
 
 
 def name_patterns() -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphplan.compiled import inlined, kernel
-from graphplan.model.arrays import Assignment, Flags, Indices, Integers
+from graphplan.model.arrays import Assignment, Flags, Indices, Integers, Whole, indices, integers
 from graphplan.model.graph import Adjacency
 from graphplan.scores.kinds import Measure
 from graphplan.scores.source import Source
@@ -13,9 +13,8 @@ from graphplan.scores.tally import Wanted, region_codes
 
 
 class _Regions(NamedTuple):
-    starts: Indices
-    neighbours: Indices
-    """Only those in the unit's own region."""
+    adjacency: Adjacency
+    """Of the edges within regions."""
     region_of_unit: Integers
     member_starts: Integers
     members: Integers
@@ -23,35 +22,41 @@ class _Regions(NamedTuple):
     assignment: Assignment
     pieces: Integers
     changed: Flags
-    seen: Flags
-    stack: Integers
+    seen: Integers
+    queue: Indices
 
 
 @inlined
-def _flood(regions: _Regions, start: int) -> None:
-    regions.seen[start] = True
-    regions.stack[0] = start
-    height = 1
-    while height:
-        height -= 1
-        unit = regions.stack[height]
-        for slot in range(regions.starts[unit], regions.starts[unit + 1]):
-            other = regions.neighbours[slot]
-            if not regions.seen[other] and regions.assignment[other] == regions.assignment[start]:
-                regions.seen[other] = True
-                regions.stack[height] = other
-                height += 1
+def flood(
+    adjacency: Adjacency,
+    assignment: Assignment,
+    first: Whole,
+    queue: Indices,
+    marks: Integers,
+    mark: int,
+) -> None:
+    """Put the mark on every unit of the piece of its district that `first` lies in."""
+    starts, neighbours, _ = adjacency
+    queue[0], marks[first] = first, mark
+    served, queued = 0, 1
+    while served < queued:
+        reached = queue[served]
+        served += 1
+        for neighbour in neighbours[starts[reached] : starts[reached + 1]]:
+            if (assignment[neighbour] == assignment[first]) & (marks[neighbour] != mark):
+                queue[queued], marks[neighbour] = neighbour, mark
+                queued += 1
 
 
 @inlined
 def _pieces_of(regions: _Regions, region: int) -> int:
     members = regions.members[regions.member_starts[region] : regions.member_starts[region + 1]]
     for unit in members:
-        regions.seen[unit] = False
+        regions.seen[unit] = 0
     pieces = 0
     for unit in members:
         if not regions.seen[unit]:
-            _flood(regions, unit)
+            flood(regions.adjacency, regions.assignment, unit, regions.queue, regions.seen, 1)
             pieces += 1
     return pieces
 
@@ -79,16 +84,15 @@ class Pieces:
         sizes = np.bincount(codes)
         self._layer = layer
         self._regions = _Regions(
-            inside.starts,
-            inside.neighbours,
+            inside,
             codes,
             member_starts=np.concatenate([[0], sizes.cumsum()]),
             members=np.argsort(codes, kind="stable"),
             assignment=np.full(len(graph), -1, np.int16),
             pieces=np.zeros(len(sizes), np.int64),
             changed=np.zeros(len(sizes), bool),
-            seen=np.zeros(len(graph), bool),
-            stack=np.zeros(len(graph), np.int64),
+            seen=integers(len(graph)),
+            queue=indices(len(graph)),
         )
 
     def measure(self, plans: Assignment) -> dict[Wanted, Any]:

@@ -29,8 +29,8 @@ def write_points(store: Store, name: str, runs: Sequence[Run], coordinates: Floa
             x, y = coordinates[first : first + len(piece.steps)].T.tolist()
             store.write(
                 f"""{match} {_EMBEDDING}
-                MERGE (at:Point {{embedding: $embedding, position: $first + i}})
-                ON CREATE SET at.plan = $addresses[i], at.x = $x[i], at.y = $y[i]
+                MERGE (at:Point {{embedding: $embedding, position: $first + gp_at}})
+                ON CREATE SET at.plan = $addresses[gp_at], at.x = $x[gp_at], at.y = $y[gp_at]
                 MERGE (n)-[:OWNS]->(at) MERGE (at)-[:OF]->(p)""",
                 embedding=name,
                 first=first,

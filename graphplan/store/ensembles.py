@@ -175,9 +175,9 @@ def append(store: Store, claim: Claim, parcel: Parcel) -> None:
             f"""MATCH (c:Chain {{ensemble: $name, number: $chain}})
             WHERE c.plans + size($steps) = $state.plans
             SET c += $state
-            WITH c UNWIND range(0, size($steps) - 1) AS i
-            CREATE (c)-[:HAS_PLAN]->(p:Plan {{ensemble: $name, chain: $chain, step: $steps[i],
-                assignment: $assignments[i], checksum: $checksums[i]}})
+            WITH c UNWIND range(0, size($steps) - 1) AS gp_at
+            CREATE (c)-[:HAS_PLAN]->(p:Plan {{ensemble: $name, chain: $chain, step: $steps[gp_at],
+                assignment: $assignments[gp_at], checksum: $checksums[gp_at]}})
             {set_scores(names)}""",
             state=_state_properties(parcel.state, parcel.districts),
             **parameters,
@@ -187,8 +187,8 @@ def append(store: Store, claim: Claim, parcel: Parcel) -> None:
 
 
 def set_scores(names: Sequence[str]) -> str:
-    """Cypher that sets row i of `$scores` on p. The names are parameters, never query text."""
-    items = (f"p[$names[{at}]] = $scores[{at}][i]" for at in range(len(names)))
+    """Cypher that sets row gp_at of `$scores` on p. The names are parameters, never query text."""
+    items = (f"p[$names[{at}]] = $scores[{at}][gp_at]" for at in range(len(names)))
     return "SET " + ", ".join(items) if names else ""
 
 

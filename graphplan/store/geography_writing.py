@@ -9,7 +9,8 @@ import numpy as np
 import pandas
 
 from graphplan.dualgraph.values import free_name
-from graphplan.model.arrays import Floats, Integers
+from graphplan.formats.source import whole_if_all_are
+from graphplan.model.arrays import Floats
 from graphplan.model.declarations import Declarations
 from graphplan.model.geography import GeographyData
 from graphplan.model.graph import DualGraph
@@ -93,14 +94,6 @@ def unit_keys(columns: Iterable[str], earlier: Mapping[str, str]) -> dict[str, s
             key = free_name(key + "_", [*names, *keys.values(), *earlier.values()])
         keys[column] = key
     return keys
-
-
-def whole_if_all_are(numbers: Floats | Integers) -> Any:
-    """Counts as integers where they are, so that Cypher and exports show 12 and not 12.0."""
-    filled = numbers[~np.isnan(numbers)]
-    if (np.abs(filled) < 2**53).all() and (filled % 1 == 0).all():
-        return pandas.array(numbers, dtype="Int64")
-    return numbers
 
 
 def _unit_batches(units: pandas.DataFrame, advance: Advance) -> Iterator[tuple[int, list[Any]]]:

@@ -18,16 +18,19 @@ def plans_at_once(units: int) -> int:
 
 
 def matching(run: Run) -> tuple[str, dict[str, Any]]:
-    """Cypher that binds p to each of the run's plans and i to its position, with parameters."""
+    """Cypher that binds p to each of the run's plans and gp_at to its position, with parameters.
+
+    The prefix keeps these names apart from those in a user's filter.
+    """
     if run.is_reference:
         geography, _, name = run.ensemble.partition("/")
-        match = "MATCH (p:Reference {geography: $geography, name: $name}) WITH p, 0 AS i "
-        return match, {"geography": geography, "name": name}
+        match = "MATCH (p:Reference {geography: $gp_geography, name: $gp_name}) WITH p, 0 AS gp_at "
+        return match, {"gp_geography": geography, "gp_name": name}
     # Without the hint, a query planned while the database was small scans the ensemble each row.
-    match = """UNWIND range(0, size($steps) - 1) AS i
-        MATCH (p:Plan {ensemble: $name, chain: $chain, step: $steps[i]})
+    match = """UNWIND range(0, size($gp_steps) - 1) AS gp_at
+        MATCH (p:Plan {ensemble: $gp_name, chain: $gp_chain, step: $gp_steps[gp_at]})
         USING INDEX SEEK p:Plan(ensemble, chain, step) """
-    return match, {"name": run.ensemble, "chain": run.chain, "steps": list(run.steps)}
+    return match, {"gp_name": run.ensemble, "gp_chain": run.chain, "gp_steps": list(run.steps)}
 
 
 def read_properties(store: Store, run: Run, names: Sequence[str]) -> list[list[Any]]:
@@ -35,8 +38,8 @@ def read_properties(store: Store, run: Run, names: Sequence[str]) -> list[list[A
     match, parameters = matching(run)
     # Collected lists come back several times faster than a record a plan.
     query = match + (
-        "WITH i, p ORDER BY i "
-        "RETURN collect(i) AS found, collect([name IN $names | p[name]]) AS rows"
+        "WITH gp_at, p ORDER BY gp_at "
+        "RETURN collect(gp_at) AS found, collect([name IN $names | p[name]]) AS rows"
     )
     (found,) = store.read(query, names=list(names), **parameters)
     if len(found["found"]) < len(run.steps):

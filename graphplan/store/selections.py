@@ -8,6 +8,7 @@ from graphplan.model.errors import GraphplanError
 from graphplan.model.plans import Run
 from graphplan.store import catalogue, queries
 from graphplan.store.connection import Row, Store
+from graphplan.store.plans import matching
 
 JUDGED_AT_ONCE = 50_000
 
@@ -27,23 +28,16 @@ def judge(store: Store, run: Run, chosen: Filter) -> list[tuple[int, bool | None
 
     The flag is None where the condition is null, which a missing score makes it.
     """
-    match = (
-        "MATCH (p:Reference {geography: $gp_geography, name: $gp_name})"
-        if run.is_reference
-        else "MATCH (p:Plan {ensemble: $gp_ensemble, chain: $gp_chain, step: $gp_steps[gp_at]}) "
-        "USING INDEX SEEK p:Plan(ensemble, chain, step)"
-    )
-    geography, _, name = run.ensemble.partition("/")
-    ours = {"geography": geography, "name": name, **run._asdict(), "steps": list(run.steps)}
+    match, ours = matching(run)
     try:
         # Each expression has lines of its own, so that a comment in it ends where it does.
         ((found, judged),) = queries.run(
             store,
-            f"""UNWIND range(0, size($gp_steps) - 1) AS gp_at {match}
+            f"""{match}
             WITH gp_at, p, (\n{chosen.where}\n) AS gp_passes WITH gp_at, p, gp_passes ORDER BY gp_at
             RETURN count(*), collect(CASE WHEN gp_passes IS NULL OR gp_passes <> false
                 THEN [gp_at, gp_passes, (\n{chosen.rank}\n)] END)""",
-            {**chosen.parameters, **{f"gp_{key}": value for key, value in ours.items()}},
+            {**chosen.parameters, **ours},
         ).rows
     except queries.WriteRefusedError:
         raise GraphplanError("A selection's filter may only read. Nothing was changed.") from None

@@ -54,13 +54,9 @@ def cheapest_moves(
 
 
 def _routes(graph: DualGraph, lengths: Floats, sources: Integers, targets: Integers) -> Floats:
-    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    starts, neighbours, edges = graph.adjacency
-    links = csr_array(
-        (lengths[edges], neighbours.astype(np.int32), starts.astype(np.int32)), (len(graph),) * 2
-    )
+    links = graph.matrix(lengths)
     routes, at_once = np.empty((len(sources), len(targets))), max(1, 4_000_000 // len(graph))
     for first in range(0, len(sources), at_once):
         rows = slice(first, first + at_once)

@@ -51,26 +51,23 @@ def new_network(
 ) -> Network:
     """The graph must be connected."""
     starts, neighbours, edges = graph.adjacency
-    ticks = np.maximum(np.rint(lengths / TICK), 1)[edges]
+    ticks = np.maximum(np.rint(lengths / TICK), 1)
     return Network(
         starts,
         neighbours,
-        ticks.astype(np.int64),
+        ticks[edges].astype(np.int64),
         np.array(masses, np.float64),
         NO_WAY if penalty is None else max(1, round(penalty / TICK)),
-        _distances_from_landmarks(starts, neighbours, ticks),
+        _distances_from_landmarks(graph, ticks),
         np.random.default_rng(0).integers(2**64, size=len(graph), dtype=np.uint64),
     )
 
 
-def _distances_from_landmarks(starts: Indices, neighbours: Indices, ticks: Floats) -> Integers:
+def _distances_from_landmarks(graph: DualGraph, ticks: Floats) -> Integers:
     """Each landmark is the unit farthest from those before it."""
-    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    units = len(starts) - 1
-    links = csr_array((ticks, neighbours.astype(np.int32), starts.astype(np.int32)), (units, units))
-    reach = np.empty((units, LANDMARKS), np.int64)
+    links, reach = graph.matrix(ticks), np.empty((len(graph), LANDMARKS), np.int64)
     nearest = dijkstra(links, indices=0)
     for landmark in range(LANDMARKS):
         reach[:, landmark] = distances = dijkstra(links, indices=nearest.argmax())

@@ -46,7 +46,7 @@ def test_a_geography_comes_back(db, tmp_path, suffix, ids, people, labels, colum
         np.testing.assert_allclose(getattr(again.graph, measure), getattr(first.graph, measure))
     assert again.column_names == [*first.column_names, "plan"]
     assert again.cells(column) == [7, None, 5, 5]
-    first.export_plan(first.reference("plan"), tmp_path / f"{name}.csv")
+    first.plan("plan").export(tmp_path / f"{name}.csv")
     again.add_plan(tmp_path / f"{name}.csv", name="table")
     for plan in map(again.reference, again.reference_names):
         assert [plan.labels[district] for district in plan.assignment] == labels
@@ -86,14 +86,14 @@ def test_bridges_survive_networkx(db):
 def test_a_plan_goes_out_as_district_shapes_or_numbers(db, tmp_path):
     frame = squares(3, 1, pop=[1, 2, 4], d=list("BBA"))
     geography = db.load(frame, name="g", id="name", population="pop", plans="d")
-    plan = geography.reference("d")
-    geography.export_plan(plan, tmp_path / "d.gpkg")
+    plan = geography.plan("d")
+    plan.export(tmp_path / "d.gpkg")
     districts = geopandas.read_file(tmp_path / "d.gpkg")
     assert districts[["district", "population"]].to_numpy().tolist() == [["A", 4], ["B", 3]]
     assert districts.length.tolist() == [400, 600]
     assert geography.add_plan(tmp_path / "d.gpkg", name="back")["people_misassigned"] == 0
     assert geography.reference("back").assignment.tolist() == [1, 1, 0]
     with pytest.raises(GraphplanError, match="exists"):
-        geography.export_plan(plan, tmp_path / "d.gpkg")
-    geography.export_plan(plan, tmp_path / "d.csv", numbered=True)
+        plan.export(tmp_path / "d.gpkg")
+    plan.export(tmp_path / "d.csv", numbered=True)
     assert (tmp_path / "d.csv").read_text().split() == ["name,District", "a,2", "b,2", "c,1"]

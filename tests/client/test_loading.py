@@ -76,7 +76,7 @@ def test_graph_json_in_any_node_order_with_any_labels(db, tmp_path, labels, show
     geography = db.load(path, name="g", population="pop", plans="d")
     assert geography.graph.edges.tolist() == [[0, 2], [0, 3], [1, 3]]
     assert geography.reference("d").assignment.tolist() == [1, 0, 1, 0]
-    geography.export_plan(geography.reference("d"), tmp_path / "plan.csv")
+    geography.plan("d").export(tmp_path / "plan.csv")
     assert (tmp_path / "plan.csv").read_text().split() == [
         "id,District",
         *(f"{node},{shown[at % 2]}" for at, node in enumerate([7, 2, 9, 4])),
@@ -148,7 +148,7 @@ def test_awkward_names_stay_data(db, tmp_path):
     assert geography.numbers("index").tolist() == [7, 8]
     assert geography.to_geodataframe()[list(awkward)].to_dict("list") == awkward
     assert "<b>" not in geography._repr_html_()
-    geography.export_plan(geography.reference("d"), tmp_path / "plan.csv")
+    geography.plan("d").export(tmp_path / "plan.csv")
     assert (tmp_path / "plan.csv").read_text().split()[1:] == ["</script>,'@x", "'=1+1,-1"]
     geography.add_plan(tmp_path / "plan.csv", name="again")
     assert geography.reference("again").labels == ["-1", "@x"]

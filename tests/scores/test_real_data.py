@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from gerrytools import scoring
 
-from graphplan.scores.catalogue import catalogue
 from graphplan.scores.scorer import Scorer
+from tests.scores.names import all_scores
 from tests.scores.sources import from_edges, from_shapes
 
 
@@ -40,7 +40,7 @@ def carolina(shared_data):
 
 
 def score_all(source, plans):
-    names = [score.name for score in catalogue(source, shapes=True)]
+    names = [score.name for score in all_scores(source)]
     return Scorer(source, plans.max() + 1, names).score(plans)
 
 
@@ -130,7 +130,7 @@ def test_providence_has_7_hispanic_wards_by_population_and_6_by_voting_age(share
 def assert_exact(source, plans, shuffled_source):
     """The same bits from a chain, single plans, other labels, and units in another order."""
     random, districts = np.random.default_rng(3), plans.max() + 1
-    fresh = Scorer(source, districts, [score.name for score in catalogue(source, shapes=True)])
+    fresh = Scorer(source, districts, [score.name for score in all_scores(source)])
     expected = fresh.copy().score(plans)
     for row in range(0, len(plans), 10):
         alone = fresh.copy().score(plans[row : row + 1])

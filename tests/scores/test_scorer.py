@@ -14,15 +14,10 @@ import pytest
 import shapely
 
 from graphplan.model.errors import GraphplanError
-from graphplan.scores.catalogue import (
-    catalogue,
-    describe,
-    headline_names,
-    join_subjects,
-    name_patterns,
-)
+from graphplan.scores.catalogue import describe, headline_names, name_patterns
 from graphplan.scores.kinds import KINDS
 from graphplan.scores.scorer import Scorer
+from tests.scores.names import all_scores, join_subjects
 from tests.scores.sources import from_shapes, path, squares
 
 
@@ -54,7 +49,7 @@ def plans():
 
 @pytest.fixture
 def scorer(grid):
-    return Scorer(grid, 4, [score.name for score in catalogue(grid, shapes=True)])
+    return Scorer(grid, 4, [score.name for score in all_scores(grid)])
 
 
 def test_the_headline_scores(grid, plans):
@@ -155,9 +150,8 @@ def test_a_bad_name_is_refused(grid, name, message):
     ("name", "message"),
     [("reock", "shapes"), ("polsby_popper", "border lengths"), ("totals_a", "no number for u1")],
 )
-def test_a_score_without_its_data_is_neither_listed_nor_computed(name, message):
+def test_a_score_without_its_data_is_refused(name, message):
     source = path([1, 1], {"a": [1, np.nan]})
-    assert name not in [score.name for score in catalogue(source, shapes=True)]
     with pytest.raises(GraphplanError, match=message):
         Scorer(source, 2, [name])
 
@@ -175,7 +169,7 @@ def test_one_name_may_be_an_election_a_group_and_a_region(subject):
         groups={subject: "b/a"},
         regions=[subject],
     )
-    listed = [score for score in catalogue(source) if score.subject_kind not in {None, "column"}]
+    listed = [score for score in all_scores(source) if score.subject_kind not in {None, "column"}]
     assert {each for score in listed for each in score.subjects} == {subject, "other"}
     expected = {
         f"seats_{subject}": 1.5,

@@ -15,7 +15,7 @@ from graphplan.client.scoring import score_references
 from graphplan.dualgraph import values
 from graphplan.dualgraph.findings import about_plan, about_units
 from graphplan.formats.inputs import open_source, provenance
-from graphplan.formats.source import Source
+from graphplan.formats.source import Source, whole_if_all_are
 from graphplan.model.declarations import Declarations
 from graphplan.model.errors import GraphplanError, some
 from graphplan.model.geography import Finding
@@ -245,7 +245,7 @@ def _moved(addition: _Addition, source: Source, options: ColumnOptions) -> Sourc
     addition.findings += [finding._replace(units=[]) for finding in theirs]
     moved, account = move_counts(geography, source, counts, options, addition.findings)
     addition.report |= account
-    table = pandas.DataFrame({name: writing.whole_if_all_are(it) for name, it in moved.items()})
+    table = pandas.DataFrame({name: whole_if_all_are(it) for name, it in moved.items()})
     fault, cure = f"Given no shape of {source.name}", "They are stored as gaps, not as zeros."
     gaps = table.isna().any(axis=1).to_numpy()
     addition.findings += about_units("warning", "no-row", geography.graph.ids, gaps, fault, cure)
@@ -268,7 +268,7 @@ def _extend(addition: _Addition, new: Source, options: CountOptions) -> None:
     for column in added.number_columns:
         # A stored column is written again with the same values, as numbers that Cypher can add.
         counts = columns.read_counts(holder(column), column, ids, options, addition.findings)
-        table[column] = writing.whole_if_all_are(counts)
+        table[column] = whole_if_all_are(counts)
     columns.refuse_impossible_groups(added, table)
     for column in added.regions:
         values.read_categories(holder(column).cells(column), column, ids)
@@ -278,7 +278,7 @@ def _extend(addition: _Addition, new: Source, options: CountOptions) -> None:
             if cells.dtype.kind in "if":
                 numbers = cells.to_numpy(np.float64, na_value=np.nan)
                 numbers = columns.zero_blanks(numbers, column, ids, addition.findings)
-                table[column] = writing.whole_if_all_are(numbers)
+                table[column] = whole_if_all_are(numbers)
         gaps = ("no-row", "blank")
         addition.findings[:] = [each for each in addition.findings if each.kind not in gaps]
     keys = writing.unit_keys(new.table.columns, old_keys)

@@ -10,13 +10,12 @@ import pandas
 
 from graphplan.dualgraph import values
 from graphplan.dualgraph.findings import about_units
-from graphplan.formats.source import Source
+from graphplan.formats.source import Source, whole_if_all_are
 from graphplan.model.arrays import Floats
 from graphplan.model.declarations import Declarations, Election, Group
 from graphplan.model.errors import GraphplanError, some
 from graphplan.model.geography import Finding
 from graphplan.model.loading import CountOptions
-from graphplan.store.geography_writing import whole_if_all_are
 
 _CODE = re.compile(r"0\d+|\d{16,}")
 

@@ -12,12 +12,13 @@ from graphplan.dualgraph import values
 from graphplan.dualgraph.edges import merge_units
 from graphplan.dualgraph.findings import about_units
 from graphplan.dualgraph.overlay import dissolve_shapes
+from graphplan.formats.source import whole_if_all_are
 from graphplan.model.errors import some
 from graphplan.model.geography import GeographyData
 from graphplan.model.loading import DissolveOptions
 from graphplan.model.plans import LabelledPlan
 from graphplan.store import catalogue
-from graphplan.store.geography_writing import whole_if_all_are, write_geography
+from graphplan.store.geography_writing import write_geography
 
 
 def dissolve(geography: Geography, name: str, options: Mapping[str, Any]) -> Geography:

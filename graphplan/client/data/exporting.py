@@ -1,7 +1,6 @@
 """A geography, or a plan on it, in the forms that other tools read."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,11 @@ import pandas
 from graphplan.client.geography import Geography
 from graphplan.dualgraph import values
 from graphplan.formats import graphs
-from graphplan.formats.output import new_file
-from graphplan.formats.source import cells
+from graphplan.formats.output import check_ending, new_file
+from graphplan.formats.source import cells, whole_if_all_are
 from graphplan.formats.tables import write_csv
 from graphplan.model.errors import GraphplanError
 from graphplan.model.plans import LabelledPlan, numbered_labels
-from graphplan.store.geography_writing import whole_if_all_are
 
 _LAYERS = (".gpkg", ".geojson", ".parquet", ".shp")
 
@@ -32,7 +30,7 @@ def to_geodataframe(geography: Geography) -> Any:
 
 
 def export(geography: Geography, path: str | os.PathLike[str], overwrite: bool) -> None:
-    suffix = _suffix(path, "A geography", (".json", ".csv", *_LAYERS))
+    suffix = check_ending(path, (".json", ".csv", *_LAYERS))
     with new_file(path, overwrite=overwrite) as draft:
         if suffix == ".json":
             graphs.write_json(draft, to_networkx(geography))
@@ -53,7 +51,7 @@ def export_plan(
     overwrite: bool,
     numbered: bool,
 ) -> None:
-    suffix, graph = _suffix(path, "A plan", (".csv", *_LAYERS)), geography.graph
+    suffix, graph = check_ending(path, (".csv", *_LAYERS)), geography.graph
     labels = numbered_labels(plan.districts) if numbered else plan.labels
     with new_file(path, overwrite=overwrite) as draft:
         if suffix == ".csv":
@@ -68,12 +66,6 @@ def export_plan(
         table = pandas.DataFrame({"district": labels, "population": people})
         shapes = dissolve_shapes(_shapes(geography), plan.assignment.astype(np.int64))
         write_layer(draft, to_frame(table, shapes))
-
-
-def _suffix(path: str | os.PathLike[str], what: str, known: tuple[str, ...]) -> str:
-    if (suffix := Path(path).suffix.lower()) not in known:
-        raise GraphplanError(f"{what} cannot be written to {path}. Use one of {', '.join(known)}.")
-    return suffix
 
 
 def _shapes(geography: Geography) -> Any:

@@ -17,6 +17,7 @@ from graphplan.dualgraph import edges, values
 from graphplan.dualgraph.findings import about_graph, about_ids, about_plan
 from graphplan.dualgraph.survey import survey
 from graphplan.formats.inputs import open_source, provenance
+from graphplan.formats.source import whole_if_all_are
 from graphplan.model.arrays import Flags, Integers
 from graphplan.model.declarations import Declarations
 from graphplan.model.errors import GraphplanError, some
@@ -27,7 +28,7 @@ from graphplan.model.names import check_name
 from graphplan.model.plans import LabelledPlan
 from graphplan.model.reporter import Reporter
 from graphplan.store import catalogue
-from graphplan.store.geography_writing import whole_if_all_are, write_geography
+from graphplan.store.geography_writing import write_geography
 
 if TYPE_CHECKING:
     from graphplan.client.database import Database

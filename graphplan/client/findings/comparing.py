@@ -12,13 +12,12 @@ from graphplan.client.findings.caveats import Caveat, plan_caveats, portable_sco
 from graphplan.client.findings.counted import Series, counted, each_series, records_of
 from graphplan.client.findings.diagnosing import NOT_A_SAMPLE, Diagnosis
 from graphplan.client.plans import Plan, PlanSet
-from graphplan.client.scoring import Scores, is_built_in, is_per_district, read_scores
+from graphplan.client.scoring import Scores, is_built_in, is_per_district, read_scores, usual_names
 from graphplan.inference.percentiles import Placing, place
 from graphplan.model.arrays import Floats
 from graphplan.model.errors import GraphplanError, count, some
 from graphplan.model.findings import CompareOptions, Thresholds
 from graphplan.report.wording import share_text, value_text
-from graphplan.scores.catalogue import headline_names
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -130,13 +129,6 @@ class Baseline:
         ]
         self.is_sample = all(each.verdict != NOT_A_SAMPLE for each in self.diagnoses)
         self.scores: Scores = {}
-
-    @property
-    def usual_scores(self) -> list[str]:
-        """The headline scores, and the others that every plan has stored."""
-        stored = [each.record.scores for each in self.diagnoses]
-        shared = [name for name in stored[0] if all(name in each for each in stored)]
-        return list(dict.fromkeys([*headline_names(self.geography.declarations), *shared]))
 
     def caveats(self) -> Iterator[Caveat]:
         if not self.is_ensemble:
@@ -309,7 +301,7 @@ def compare(
     baselines = [Baseline(each, options) for each in sources(db, against)]
     names = {
         each.name: list(dict.fromkeys(options.scores))
-        or [name for name in each.usual_scores if not is_per_district(name)]
+        or [name for name in usual_names(each.plans) if not is_per_district(name)]
         for each in baselines
     }
     return Comparison(chosen, baselines, names)

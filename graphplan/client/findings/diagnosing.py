@@ -11,10 +11,10 @@ from graphplan.client.display import html_table
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.findings.counted import Series, each_series, past_warm_up, why_not_a_sample
 from graphplan.client.plans import PlanSet
-from graphplan.client.scoring import Scores, is_per_district, read_scores
+from graphplan.client.scoring import Scores, is_per_district, read_scores, usual_names
 from graphplan.model.errors import count, some
 from graphplan.model.findings import DiagnoseOptions, Thresholds
-from graphplan.scores.catalogue import describe, headline_names
+from graphplan.scores.catalogue import describe
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -114,9 +114,8 @@ class Diagnosis:
         length = min(*lengths.values(), max(_MOST_JUDGED // len(runs), _LEAST_JUDGED_A_CHAIN))
         spaced = PlanSet.of([PlanSet(geography, "", [run]).spaced(length) for run in runs])
         self.plans_judged = len(spaced)
-        names = dict.fromkeys([*headline_names(geography.declarations), *self.record.scores])
         varies = np.zeros(len(runs), bool)
-        self._scores = read_scores(spaced, filter(_is_judged, names))
+        self._scores = read_scores(spaced, filter(_is_judged, usual_names(spaced)))
         for series, values in each_series(self._scores):
             draws = values.reshape(len(runs), length)
             varies |= np.fmax.reduce(draws, axis=1) > np.fmin.reduce(draws, axis=1)

@@ -13,12 +13,11 @@ from graphplan.client.findings import charts
 from graphplan.client.findings.comparing import Baseline, Comparison, marked_plans, sources, spread
 from graphplan.client.findings.counted import Series
 from graphplan.client.findings.diagnosing import Diagnosis
-from graphplan.client.geometry.distances import check_ending
 from graphplan.client.plans import PlanSet
-from graphplan.client.scoring import is_built_in, is_per_district, read_scores
+from graphplan.client.scoring import is_built_in, is_per_district, read_scores, usual_names
 from graphplan.figures.basemap import Basemap
 from graphplan.figures.canvas import axes_or_new
-from graphplan.formats.output import new_file
+from graphplan.formats.output import check_ending, new_file
 from graphplan.model.errors import GraphplanError
 from graphplan.model.findings import PlotOptions, ReportOptions
 from graphplan.model.parallel import Parallel
@@ -50,18 +49,17 @@ def report(
             raise GraphplanError(
                 f"{pooled.name} differ in their numbers of districts. Report on them apart."
             )
-        names = _score_names(baselines, options)
+        names = _score_names(pooled, options)
         plans = marked_plans(pooled, options.plans)
         comparison = Comparison(plans, baselines, {each.name: names for each in baselines})
         draft.write_text(render(_contents(comparison, names, options)), encoding="utf-8")
     return Path(out)
 
 
-def _score_names(baselines: Sequence[Baseline], options: ReportOptions) -> list[str]:
-    usual = [each.usual_scores for each in baselines]
-    names = [name for name in usual[0] if all(name in each for each in usual)]
+def _score_names(plans: PlanSet, options: ReportOptions) -> list[str]:
+    names = usual_names(plans)
     names.remove("populations")
-    if has_lengths(baselines[0].geography):
+    if has_lengths(plans.geography):
         names.insert(1, "mean_polsby_popper")
     return sorted(dict.fromkeys([*names, *options.scores]), key=topic)
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,10 +14,10 @@ from graphplan.client.display import html_table
 from graphplan.client.geometry.measuring import measuring
 from graphplan.client.geometry.metrics import Metric
 from graphplan.client.plans import PlanSet
-from graphplan.formats.output import new_file, refuse_existing
+from graphplan.formats.output import MATRIX_FILES, check_ending, new_file
 from graphplan.model.arrays import Floats, Integers
 from graphplan.model.errors import GraphplanError, unknown
-from graphplan.model.geometry import MATRIX_FILES, MOST_IN_A_MATRIX, DistanceOptions, MetricOptions
+from graphplan.model.geometry import MOST_IN_A_MATRIX, DistanceOptions, MetricOptions
 from graphplan.transport.energy import mean_within
 
 if TYPE_CHECKING:
@@ -130,20 +129,6 @@ def frozen_parts(
         if not len(part):
             raise GraphplanError(f"{part.name} holds no plans. Leave it out, or sample some.")
     return [part.spaced(most) if most else part for part in parts]
-
-
-def check_ending(path: str | os.PathLike[str], endings: Sequence[str]) -> str:
-    ending = Path(path).suffix.lower()
-    if ending not in endings:
-        raise GraphplanError(f"Cannot write {path}. End its name in {' or '.join(endings)}.")
-    return ending
-
-
-def check_writable(path: Path | None, endings: Sequence[str], overwrite: bool) -> None:
-    """Fail before any long work, if its result could not be saved."""
-    if path is not None:
-        check_ending(path, endings)
-        refuse_existing(path, overwrite)
 
 
 def _is_named(part: PlanSet, name: str | PlanSet) -> bool:

@@ -11,16 +11,15 @@ from numpy.typing import ArrayLike
 
 from graphplan.client.database import Database
 from graphplan.client.display import html_table
-from graphplan.client.geometry.distances import Distances, check_ending, frozen_parts, measure
+from graphplan.client.geometry.distances import Distances, frozen_parts, measure
 from graphplan.client.geometry.measuring import Measurer, measuring
 from graphplan.client.geometry.metrics import Metric
 from graphplan.client.plans import PlanSet
-from graphplan.model.arrays import Flags, Floats, Integers
+from graphplan.formats.output import FIGURE_FILES, TABLE_FILES, check_ending
+from graphplan.model.arrays import Flags, Floats, Integers, evenly
 from graphplan.model.errors import GraphplanError
 from graphplan.model.geometry import (
-    FIGURE_FILES,
     MOST_FOR_SMACOF,
-    TABLE_FILES,
     USUAL_LANDMARKS,
     EmbedOptions,
     KeepingOptions,
@@ -132,9 +131,9 @@ class Embedding:
     def save(self, file: str | os.PathLike[str], *, overwrite: bool = False, **plot: Any) -> None:
         """Write a figure, with `plot`'s options, or a table, as the extension says."""
         if check_ending(file, FIGURE_FILES + TABLE_FILES) in TABLE_FILES:
-            from graphplan.client.score_tables import write
+            from graphplan.formats.tables import write_frame
 
-            write(self.table(), file, overwrite=overwrite)
+            write_frame(self.table(), file, overwrite=overwrite)
         else:
             from graphplan.figures.saving import save
 
@@ -149,7 +148,7 @@ class Embedding:
         where = {"workers": chosen.workers, "scheduler": chosen.scheduler}
         metric = Metric(everything.geography, self.options.model_copy(update=where))
         metric.check_comparable(everything)
-        anchors = self.anchors[_evenly(len(self.anchors), _MOST_ANCHORS)]
+        anchors = self.anchors[evenly(len(self.anchors), _MOST_ANCHORS)]
         with measuring(metric) as measurer:
             points = _place(
                 measurer, PlanSet.of(added), self.plans.take(anchors), self.coordinates[anchors]
@@ -193,7 +192,7 @@ class Embedding:
 def embed(db: Database, plans: Sequence[str | PlanSet], options: Mapping[str, Any]) -> Embedding:
     chosen = EmbedOptions.parse(options)
     if _is_stored(db, plans) and not options:
-        return open_embedding(db, str(plans[0]))
+        return db.embedding(str(plans[0]))
     _refuse_taken(db, chosen)
     parts = frozen_parts(db, plans, chosen.most)
     if landmarks := _landmarks(parts, chosen):
@@ -207,12 +206,6 @@ def embed_measured(distances: Distances, options: Mapping[str, Any]) -> Embeddin
     if landmarks := _landmarks(distances.parts, chosen):
         return _kept(_by_landmarks(distances.parts, distances.metric.options, landmarks), chosen)
     return _kept(_by_smacof(distances), chosen)
-
-
-def open_embedding(db: Database, name: str) -> Embedding:
-    from graphplan.client.geometry.keeping import reopen
-
-    return reopen(db, name)
 
 
 def check_looks(db: Database, plans: Sequence[str], colour: str, path: str | None) -> None:
@@ -281,9 +274,9 @@ def _choose_landmarks(sizes: list[int], landmarks: int) -> Integers:
     """Evenly spaced rows. Half are shared equally by arguments, so a small one has some too."""
     each = landmarks // (2 * len(sizes))
     firsts = np.cumsum([0, *sizes[:-1]])
-    assured = np.concatenate([at + _evenly(n, each) for at, n in zip(firsts, sizes, strict=True)])
+    assured = np.concatenate([at + evenly(n, each) for at, n in zip(firsts, sizes, strict=True)])
     others = np.setdiff1d(np.arange(sum(sizes)), assured)
-    return np.union1d(assured, others[_evenly(len(others), landmarks - len(assured))])
+    return np.union1d(assured, others[evenly(len(others), landmarks - len(assured))])
 
 
 def _place(measurer: Measurer, plans: PlanSet, anchors: PlanSet, fixed: Floats) -> Floats:
@@ -302,11 +295,6 @@ def _with_held_out_stress(embedding: Embedding) -> Embedding:
     measured = dataclasses.replace(embedding, stress=mds.stress(*embedding.sampled_pairs))
     vars(measured)["sampled_pairs"] = embedding.sampled_pairs
     return measured
-
-
-def _evenly(size: int, most: int) -> Integers:
-    taken = min(size, most)
-    return (2 * np.arange(taken) + 1) * size // max(1, 2 * taken)
 
 
 def _some_pairs(size: int, most: int) -> Integers:

@@ -12,12 +12,13 @@ from pandas import DataFrame
 
 from graphplan.client.database import Database
 from graphplan.client.display import html_table
-from graphplan.client.geometry.distances import check_ending
 from graphplan.client.geometry.metrics import Metric
 from graphplan.client.plans import Plan, PlanSet
+from graphplan.formats.output import FIGURE_FILES, TABLE_FILES, check_ending
+from graphplan.formats.tables import write_frame
 from graphplan.model.arrays import Floats, Integers
 from graphplan.model.errors import GraphplanError
-from graphplan.model.geometry import FIGURE_FILES, TABLE_FILES, MetricOptions, TransportOptions
+from graphplan.model.geometry import MetricOptions, TransportOptions
 from graphplan.transport.moves import NOWHERE, Moves, cheapest_moves
 from graphplan.transport.solver import Transport
 
@@ -110,11 +111,7 @@ class Explanation:
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the figure or the table of moves, as the extension says."""
         if check_ending(path, FIGURE_FILES + TABLE_FILES) in TABLE_FILES:
-            from graphplan.client.score_tables import write
-
-            moves = self.moves
-            texts = dict.fromkeys(moves.select_dtypes(exclude="number"), "")
-            write(moves.fillna(texts), path, overwrite=overwrite)
+            write_frame(self.moves, path, overwrite=overwrite)
         else:
             from graphplan.figures.saving import save
 

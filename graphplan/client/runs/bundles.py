@@ -13,10 +13,10 @@ import numpy as np
 
 from graphplan.client.ensembles import Ensemble
 from graphplan.client.geography import Geography
+from graphplan.client.runs.importing import append_while_reading
 from graphplan.client.runs.records import why_not_repeatable
 from graphplan.client.runs.reproducing import settings_text
 from graphplan.client.scoring import is_per_district, score_references
-from graphplan.client.workers import Workers
 from graphplan.formats import bundle
 from graphplan.formats.ensembles import read_ensemble, write_ensemble
 from graphplan.formats.source import reading
@@ -143,12 +143,8 @@ def import_bundle(
             ensembles.update(db.store, claim, created=record.created)
             for chain, (start, _) in zip(record.chains, chains, strict=True):
                 ensembles.add_chain(db.store, name, chain.number, start, chain.origin)
-            # One thread reads while another writes.
-            Workers(1).run(
-                _parcels(geography, folder, record, [state for _, state in chains], tables),
-                lambda parcel: (parcel, None),
-                lambda parcel: ensembles.append(db.store, claim, parcel),
-            )
+            parcels = _parcels(geography, folder, record, [state for _, state in chains], tables)
+            append_while_reading(db.store, claim, parcels)
     except BaseException:
         if is_new:
             with suppress(GraphplanError):  # With the server gone it stays, and a retry uses it.

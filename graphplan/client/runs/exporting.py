@@ -34,4 +34,6 @@ def export_plan(plan: Plan, path: str | os.PathLike[str], overwrite: bool, numbe
     if Path(path).suffix.lower() in (".jsonl", ".ben", ".xben", ".bendl"):
         export_plans(plan, path, overwrite)
     else:
-        plan.geography.export_plan(plan.labelled, path, overwrite=overwrite, numbered=numbered)
+        from graphplan.client.data import exporting
+
+        exporting.export_plan(plan.geography, plan.labelled, path, overwrite, numbered)

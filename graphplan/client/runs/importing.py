@@ -1,8 +1,8 @@
 """Bringing in an ensemble from a file."""
 
-import hashlib
 import os
 from collections.abc import Iterator, Mapping
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from graphplan.client.ensembles import Ensemble
 from graphplan.client.geography import Geography
 from graphplan.client.workers import Workers
 from graphplan.formats.ensembles import LabelledBatch, read_ensemble, read_order
+from graphplan.formats.inputs import provenance
 from graphplan.model.arrays import Assignment
 from graphplan.model.chains import ChainState, extend_digest
 from graphplan.model.errors import GraphplanError, some
@@ -22,6 +23,8 @@ from graphplan.sampling.contiguity import first_in_pieces
 from graphplan.scores.catalogue import headline_names
 from graphplan.scores.scorer import Scorer
 from graphplan.store import catalogue, ensembles
+from graphplan.store.claims import Claim
+from graphplan.store.connection import Store
 from graphplan.store.ensembles import Parcel
 
 
@@ -32,8 +35,6 @@ def import_ensemble(
     catalogue.refuse_taken(db.store, name)
     order = read_order(options.order, ids) if options.order else None
     batches = read_ensemble(path, ids, order=order, ignore=options.ignore, reporter=db.reporter)
-    with Path(path).open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     scores = headline_names(geography.declarations)
     properties = {
         "status": "complete",
@@ -42,7 +43,7 @@ def import_ensemble(
         "provenance": {
             "purpose": "import",
             "file": Path(path).name,
-            "sha256": sha256,
+            "sha256": provenance(path)["sha256"],
             "ignored": options.ignore,
             "pieces_allowed": options.allow_pieces,
             "fingerprint": geography.graph.fingerprint,
@@ -55,13 +56,13 @@ def import_ensemble(
         ) as claim,
         db.reporter.progress("Importing", None),
     ):
-        # One thread reads and scores while another writes.
-        Workers(1).run(
-            _parcels(geography, name, batches, options, scores),
-            lambda parcel: (parcel, None),
-            lambda parcel: ensembles.append(db.store, claim, parcel),
-        )
+        append_while_reading(db.store, claim, _parcels(geography, name, batches, options, scores))
     return Ensemble(geography, name)
+
+
+def append_while_reading(store: Store, claim: Claim, parcels: Iterator[Parcel]) -> None:
+    """One thread makes the next parcel while another stores the last."""
+    Workers(1).run(parcels, lambda parcel: (parcel, None), partial(ensembles.append, store, claim))
 
 
 def _parcels(

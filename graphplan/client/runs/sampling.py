@@ -28,7 +28,7 @@ from graphplan.store.ensembles import EnsembleRecord
 
 
 def sample(geography: Geography, name: str, given: Mapping[str, Any]) -> Ensemble:
-    options, db = SampleOptions.parse(_with_addresses(given)), geography.db
+    options, db = SampleOptions.parse(given), geography.db
     catalogue.refuse_taken(db.store, name)
     if options.seed is None:
         options = options.model_copy(update={"seed": secrets.randbits(48)})
@@ -76,13 +76,6 @@ def first_other_start(ensemble: Ensemble, record: EnsembleRecord) -> int | None:
         if not np.array_equal(stored.assignment, start.plan.assignment):
             return number
     return None
-
-
-def _with_addresses(given: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Let a Plan stand for its address."""
-    starts = given.get("start", [])
-    starts = starts if isinstance(starts, list | tuple) else [starts]
-    return {**given, "start": [getattr(each, "name", each) for each in starts if each is not None]}
 
 
 def _given_starts(
