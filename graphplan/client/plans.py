@@ -3,6 +3,7 @@
 import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -99,11 +100,18 @@ class PlanSet:
         )
 
     def batches(self) -> Iterator[tuple[Run, Assignment]]:
-        """The assignments, a few megabytes at a time."""
+        """The assignments, a few megabytes at a time. Each is read while the last is in use."""
         units = self.geography.header.properties["units"]
-        for run in self.runs:
-            for piece in run.pieces(stored.plans_at_once(units)):
-                yield piece, stored.read_assignments(self.db.store, piece, units)
+        pieces = (piece for run in self.runs for piece in run.pieces(stored.plans_at_once(units)))
+        with ThreadPoolExecutor(1) as reader:
+            reads = (
+                (piece, reader.submit(stored.read_assignments, self.db.store, piece, units))
+                for piece in pieces
+            )
+            ahead = next(reads, None)
+            while ahead:
+                (piece, read), ahead = ahead, next(reads, None)
+                yield piece, read.result()
 
     def assignments(self) -> Assignment:
         """Plans × units: each unit's district, from 0."""

@@ -96,21 +96,32 @@ def _leader(merged_into: Indices, search: int) -> np.uint32:
 
 def first_in_pieces(adjacency: Adjacency, plans: Assignment, counted: Flags) -> int | None:
     """The row of the first plan in which one of the `counted` districts is not connected."""
-    row = _first_in_pieces(new_searches(adjacency), adjacency, plans, counted, counted.copy())
+    is_new, is_met = counted.copy(), counted.copy()
+    row = _first_in_pieces(new_searches(adjacency), adjacency, plans, counted, is_new, is_met)
     return None if row < 0 else row
 
 
 @kernel
 def _first_in_pieces(
-    searches: Searches, adjacency: Adjacency, plans: Assignment, counted: Flags, is_met: Flags
+    searches: Searches,
+    adjacency: Adjacency,
+    plans: Assignment,
+    counted: Flags,
+    is_new: Flags,
+    is_met: Flags,
 ) -> int:
+    """Only a district that differs from the row above is searched."""
     for row in range(len(plans)):
+        plan, above = plans[row], plans[max(row - 1, 0)]
+        for unit in range(len(plan)):
+            if plan[unit] != above[unit]:
+                is_new[plan[unit]], is_new[above[unit]] = counted[plan[unit]], counted[above[unit]]
         is_met[:] = False
-        for unit in range(plans.shape[1]):
-            district = plans[row, unit]
-            if counted[district] and searches.marks[unit] <= row:
-                if is_met[district]:
+        for unit in range(len(plan)):
+            if is_new[plan[unit]] and searches.marks[unit] <= row:
+                if is_met[plan[unit]]:
                     return row
-                is_met[district] = True
-                flood(adjacency, plans[row], unit, searches.queue, searches.marks, row + 1)
+                is_met[plan[unit]] = True
+                flood(adjacency, plan, unit, searches.queue, searches.marks, row + 1)
+        is_new[:] = False
     return -1

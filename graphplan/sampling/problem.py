@@ -81,8 +81,9 @@ class Problem:
 
     def zones_of(self, plan: LabelledPlan) -> Integers:
         """The zone of each of a plan's districts."""
-        met = np.unique(np.column_stack([plan.assignment, self.zones]), axis=0)
-        zones_met = np.bincount(met[:, 0], minlength=plan.districts)
+        pairs = np.unique(plan.assignment * np.int64(len(self.zone_names)) + self.zones)
+        owners, zones = np.divmod(pairs, len(self.zone_names))
+        zones_met = np.bincount(owners, minlength=plan.districts)
         for problem, districts in {
             "has no units": zones_met == 0,
             f"lies in several regions of {self.options.within}": zones_met > 1,
@@ -90,7 +91,7 @@ class Problem:
             if districts.any():
                 labels = some(plan.labels[district] for district in np.flatnonzero(districts))
                 raise MisfitError(f"district {labels} {problem}")
-        return np.asarray(met[:, 1], dtype=np.int64)
+        return np.asarray(zones, dtype=np.int64)
 
     def bounds(self, district_zones: Integers) -> list[Bounds]:
         """Where every population is whole, so are the bounds."""

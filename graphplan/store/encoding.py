@@ -1,6 +1,8 @@
 """How assignments and scores are held in Neo4j."""
 
-from collections.abc import Mapping, Sequence
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,34 +13,48 @@ from graphplan.model.arrays import Assignment
 StoredAssignment = bytes | list[int]
 
 MOST_DISTRICTS_IN_BYTES = 128  # Cypher reads bytes as signed
-_BYTES = bytes(range(MOST_DISTRICTS_IN_BYTES))
 
 
 def encode(assignments: Assignment, districts: int) -> Sequence[StoredAssignment]:
     """One value a row: bytes where they fit, which are ten times quicker to write than a list."""
     if districts > MOST_DISTRICTS_IN_BYTES:
         return list(assignments.tolist())
+    return _as_bytes(assignments)
+
+
+def sendable(assignments: Assignment, districts: int) -> tuple[Sequence[StoredAssignment], str]:
+    """A value a row, and Cypher that turns such a value, `{}`, into what `encode` gives.
+
+    Neo4j widens bytes into a list in half the time that the driver takes to send one.
+    """
+    if MOST_DISTRICTS_IN_BYTES < districts <= 256:
+        return _as_bytes(assignments), "[byte IN {} | (byte + 256) % 256]"
+    return encode(assignments, districts), "{}"
+
+
+def _as_bytes(assignments: Assignment) -> list[bytes]:
     return [row.tobytes() for row in assignments.astype(np.uint8)]
 
 
-def decode(stored: Sequence[StoredAssignment]) -> Assignment:
-    """The rows that `encode` was given."""
-    return np.array(
-        [each if isinstance(each, list) else np.frombuffer(each, np.int8) for each in stored],
-        dtype=np.int16,
-    )
+def decode(
+    stored: Sequence[Any], units: int, districts: int, altered: Callable[[int], Exception]
+) -> Assignment:
+    """The rows that `encode` was given.
 
-
-def first_misshapen(stored: Sequence[Any], units: int, districts: int) -> int | None:
-    """The first value that does not give each unit a district. Kernels check no bounds."""
+    Kernels check no bounds, so `altered(position)` is raised for a value that does not give each
+    unit a district.
+    """
+    plans = np.full((len(stored), units), -1, np.int16)
+    pack = struct.Struct(f"{units}h").pack  # Quicker than NumPy at reading a list.
     for position, each in enumerate(stored):
-        if isinstance(each, bytes | bytearray):
-            is_sound = not each.translate(None, _BYTES[:districts])
-        else:
-            is_sound = isinstance(each, list) and set(each) <= set(range(districts))
-        if not is_sound or len(each) != units:
-            return position
-    return None
+        if isinstance(each, list):
+            with suppress(struct.error):
+                plans[position] = np.frombuffer(pack(*each), np.int16)
+        elif isinstance(each, bytes | bytearray) and len(each) == units:
+            plans[position] = np.frombuffer(each, np.int8)
+    if len(unsound := np.flatnonzero(plans.view(np.uint16).max(axis=1) >= districts)):
+        raise altered(int(unsound[0]))
+    return plans
 
 
 def encode_scores(scores: Mapping[str, NDArray[Any]]) -> list[list[Any]]:

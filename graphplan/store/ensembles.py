@@ -130,12 +130,13 @@ def read_chain(store: Store, name: str, number: int) -> tuple[LabelledPlan, Chai
         number=number,
     )[0].values()
     both = [chain["start"], chain["assignment"]]
-    if encoding.first_misshapen(both, units, len(chain["labels"])) is not None:
-        raise GraphplanError(
-            f"The start or state of chain {number} of {name!r} has been altered. Restore a backup, "
-            "or make the ensemble again."
-        )
-    start, chain["assignment"] = encoding.decode(both)
+    altered = GraphplanError(
+        f"The start or state of chain {number} of {name!r} has been altered. Restore a backup, "
+        "or make the ensemble again."
+    )
+    start, chain["assignment"] = encoding.decode(
+        both, units, len(chain["labels"]), lambda _: altered
+    )
     state = ChainState(
         **{field.name: chain[field.name] for field in dataclasses.fields(ChainState)}
     )
@@ -157,11 +158,12 @@ class Parcel(NamedTuple):
 def append(store: Store, claim: Claim, parcel: Parcel) -> None:
     """Commit the plans and the chain's progress together, so that a chain is always a prefix."""
     names, columns = list(parcel.scores), encoding.encode_scores(parcel.scores)
+    assignments, as_stored = encoding.sendable(parcel.plans, parcel.districts)
     parameters: Row = {
         "name": claim.name,
         "chain": parcel.chain,
         "steps": parcel.steps.tolist(),
-        "assignments": encoding.encode(parcel.plans, parcel.districts),
+        "assignments": assignments,
         "checksums": parcel.checksums.tolist(),
         "names": names,
         "scores": columns,
@@ -177,7 +179,8 @@ def append(store: Store, claim: Claim, parcel: Parcel) -> None:
             SET c += $state
             WITH c UNWIND range(0, size($steps) - 1) AS gp_at
             CREATE (c)-[:HAS_PLAN]->(p:Plan {{ensemble: $name, chain: $chain, step: $steps[gp_at],
-                assignment: $assignments[gp_at], checksum: $checksums[gp_at]}})
+                assignment: {as_stored.format("$assignments[gp_at]")},
+                checksum: $checksums[gp_at]}})
             {set_scores(names)}""",
             state=_state_properties(parcel.state, parcel.districts),
             **parameters,

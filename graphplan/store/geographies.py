@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,11 +65,15 @@ def read_graph(
         f"""{match}-[e:ADJACENT]->(v) RETURN collect(u.index) AS u, collect(v.index) AS v,
         collect(e.length) AS length, collect(e.bridge) AS bridge""": links,
     }
-    for first in range(0, len(wanted), _UNITS_A_READ):
-        some = wanted[first : first + _UNITS_A_READ].tolist()
-        for query, lists in queries.items():
+
+    def read_all(query: str) -> None:
+        for first in range(0, len(wanted), _UNITS_A_READ):
+            some = wanted[first : first + _UNITS_A_READ].tolist()
             for key, values in store.read(query, name=name, units=some)[0].items():
-                lists.setdefault(key, []).extend(values)
+                queries[query].setdefault(key, []).extend(values)
+
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(read_all, queries))
     if len(nodes["id"]) != len(wanted):
         raise GraphplanError(f"Units of {name!r} are missing from the database. Load it again.")
 
@@ -143,12 +148,18 @@ def reference_names(store: Store, name: str) -> list[str]:
 
 def read_reference(store: Store, name: str, plan: str) -> LabelledPlan:
     found = store.read(
-        """MATCH (r:Reference {geography: $name, name: $plan})
-        RETURN r.assignment AS assignment, r.labels AS labels, r.approximate AS approximate""",
+        GEOGRAPHY
+        + """MATCH (r:Reference {geography: $name, name: $plan})
+        RETURN r.assignment, r.labels, r.approximate, g.units""",
         name=name,
         plan=plan,
     )
     if not found:
         raise unknown(f"reference plan of {name!r} called", plan, reference_names(store, name))
-    row = found[0]
-    return LabelledPlan(encoding.decode([row["assignment"]])[0], row["labels"], row["approximate"])
+    stored, labels, approximate, units = found[0].values()
+    altered = GraphplanError(
+        f"Plan {name}/{plan} has been altered: it no longer gives each unit one of its districts. "
+        "Restore a backup, or load the geography again."
+    )
+    (assignment,) = encoding.decode([stored], units, len(labels), lambda _: altered)
+    return LabelledPlan(assignment, labels, approximate)

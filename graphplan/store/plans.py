@@ -55,13 +55,14 @@ def read_properties(store: Store, run: Run, names: Sequence[str]) -> list[list[A
 
 
 def read_assignments(store: Store, run: Run, units: int) -> Assignment:
-    (stored,) = read_properties(store, run, ["assignment"])
-    if (position := encoding.first_misshapen(stored, units, len(run.labels))) is not None:
-        raise GraphplanError(
+    def altered(position: int) -> GraphplanError:
+        return GraphplanError(
             f"Plan {run.address(position)} has been altered: it no longer gives each unit one of "
             "its districts. Restore a backup, or sample or import it again."
         )
-    return encoding.decode(stored)
+
+    (stored,) = read_properties(store, run, ["assignment"])
+    return encoding.decode(stored, units, len(run.labels), altered)
 
 
 def write_scores(store: Store, run: Run, scores: Mapping[str, Any]) -> None:
