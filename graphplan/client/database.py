@@ -79,13 +79,9 @@ class Database:
 
     def plan(self, address: str) -> "Plan":
         """The plan at GEOGRAPHY/NAME, ENSEMBLE:STEP or ENSEMBLE:CHAIN:STEP."""
-        from graphplan.client.plans import Plan
-        from graphplan.model.plans import Run
-
         if "/" in address:
             place, _, name = address.partition("/")
-            geography = self.geography(place)
-            return Plan(geography, Run(address, 0, [0], geography.reference(name).labels))
+            return self.geography(place).plan(name)
         ensemble, chain, step = PlanKey.parse(address)
         return self.ensemble(ensemble).plan(step, chain=chain)
 

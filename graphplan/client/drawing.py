@@ -38,11 +38,9 @@ def draw(db: Database, name: str, *, graph: bool = False, column: str | None = N
         return db.plan(name).draw()
     geography = db.geography(name)
     if graph:
-        return maps.graph_map(geography.graph, geography.shapes, title=f"{name}: the dual graph")
+        return maps.graph_map(geography.basemap, title=f"{name}: the dual graph")
     values = geography.numbers(column) if column else None
-    return maps.units_map(
-        geography.graph, geography.shapes, values=values, label=column or "", title=name
-    )
+    return maps.units_map(geography.basemap, values=values, label=column or "", title=name)
 
 
 def animate(plans: PlanSet, path: str | os.PathLike[str], frames: int, overwrite: bool) -> None:
@@ -57,8 +55,7 @@ def animate(plans: PlanSet, path: str | os.PathLike[str], frames: int, overwrite
     else:
         assignments = PlanSet(geography, plans.name, [run]).assignments()
     animation.animate(
-        geography.graph,
-        geography.shapes,
+        geography.basemap,
         assignments,
         path,
         labels=run.labels,
@@ -77,8 +74,7 @@ def recom_step(ensemble: Ensemble) -> Figure:
     before = next(plans)
     after = next((plan for plan in plans if not np.array_equal(plan, before)), before)
     return changes.recom_step_panels(
-        geography.graph,
-        geography.shapes,
+        geography.basemap,
         LabelledPlan(before, labels),
         LabelledPlan(after, labels),
         tree_edges(walker.sampler.bench),

@@ -11,7 +11,7 @@ from graphplan.model.arrays import Floats, Indices, Integers
 from graphplan.model.declarations import Declarations
 from graphplan.model.errors import GraphplanError
 from graphplan.model.graph import DualGraph
-from graphplan.model.plans import LabelledPlan
+from graphplan.model.plans import LabelledPlan, Run
 from graphplan.store import geographies
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from graphplan.client.database import Database
     from graphplan.client.ensembles import Ensemble
     from graphplan.client.plans import Plan
+    from graphplan.figures.basemap import Basemap
 
 
 class Geography:
@@ -61,7 +62,7 @@ class Geography:
 
     def forget(self) -> None:
         """Drop the cached graph and shapes, which `add_shapes` changes."""
-        for cached in ("graph", "source_shapes", "shapes"):
+        for cached in ("graph", "source_shapes", "shapes", "basemap"):
             vars(self).pop(cached, None)
 
     def subgraph(self, units: Indices | Integers) -> DualGraph:
@@ -124,6 +125,12 @@ class Geography:
 
         return project(self.source_shapes, self.header.properties.get("projection"))
 
+    @cached_property
+    def basemap(self) -> "Basemap":
+        from graphplan.figures.basemap import Basemap
+
+        return Basemap(self.graph, self.shapes)
+
     @property
     def reference_names(self) -> list[str]:
         return geographies.reference_names(self.db.store, self.name)
@@ -132,7 +139,9 @@ class Geography:
         return geographies.read_reference(self.db.store, self.name, name)
 
     def plan(self, name: str) -> "Plan":
-        return self.db.plan(f"{self.name}/{name}")
+        from graphplan.client.plans import Plan
+
+        return Plan(self, Run(f"{self.name}/{name}", 0, [0], self.reference(name).labels))
 
     def info(self) -> dict[str, Any]:
         """Its size and contents, how it was loaded, and what has been added since."""

@@ -196,8 +196,7 @@ class Plan(PlanSet):
     def draw(self, *, ax: "Axes | None" = None) -> "Axes":
         from graphplan.figures.maps import plan_map
 
-        geography = self.geography
-        return plan_map(geography.graph, geography.shapes, self.labelled, title=self.name, ax=ax)
+        return plan_map(self.geography.basemap, self.labelled, title=self.name, ax=ax)
 
     def export(
         self, path: str | os.PathLike[str], *, overwrite: bool = False, numbered: bool = False

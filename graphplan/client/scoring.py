@@ -128,7 +128,7 @@ def score_references(geography: "Geography") -> None:
     """Store the headline scores on each of the geography's reference plans."""
     computer, names = _Computer(geography), catalogue.headline_names(geography.declarations)
     for name in geography.reference_names:
-        run = Run(f"{geography.name}/{name}", 0, [0], geography.reference(name).labels)
+        (run,) = geography.plan(name).runs
         plans.write_scores(geography.db.store, run, computer.joined(run, names))
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -13,16 +12,11 @@ from graphplan.figures.canvas import PLAIN, new_figure
 from graphplan.figures.colours import INK, blend
 from graphplan.formats.output import check_ending, new_file
 from graphplan.model.arrays import Assignment, Floats
-from graphplan.model.graph import DualGraph
 from graphplan.model.plans import LabelledPlan
-
-if TYPE_CHECKING:
-    from geopandas import GeoSeries
 
 
 def animate(
-    graph: DualGraph,
-    shapes: "GeoSeries | None",
+    base: Basemap,
     assignments: Assignment,
     path: str | os.PathLike[str],
     *,
@@ -38,7 +32,7 @@ def animate(
     """
     check_ending(path, [".gif"])
     with new_file(path, overwrite=overwrite) as draft:
-        frames = _frames(Basemap(graph, shapes), assignments, labels, captions, title)
+        frames = _frames(base, assignments, labels, captions, title)
         next(frames).save(
             draft,
             save_all=True,

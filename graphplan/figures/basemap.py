@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import Collection, LineCollection, PathCollection
 from matplotlib.text import Text
 
+from graphplan.dualgraph.edges import key_pairs, pair_keys
 from graphplan.figures.canvas import HALO, MOST_VECTOR_MARKS, PLAIN, axes_or_new, set_title
 from graphplan.figures.colours import INK, district_colours
 from graphplan.figures.outlines import OUTSIDE, trace
@@ -22,10 +23,11 @@ if TYPE_CHECKING:
 
 
 class Basemap:
-    """Units made ready to draw, once for any number of panels or frames."""
+    """Units made ready to draw, once for any number of maps."""
 
-    def __init__(self, graph: DualGraph | None, shapes: "GeoSeries | None") -> None:
-        self.edges = np.empty((0, 2), np.int64) if graph is None else graph.edges.astype(np.int64)
+    def __init__(self, graph: DualGraph, shapes: "GeoSeries | None") -> None:
+        """`shapes` are projected and in the graph's order."""
+        self.graph, self.edges = graph, graph.edges.astype(np.int64)
         self.shapes = None if shapes is None else np.asarray(shapes, dtype=object)
         self.outlines = None if self.shapes is None else trace(self.shapes)
         if self.shapes is not None:
@@ -34,7 +36,6 @@ class Basemap:
         else:
             from graphplan.figures.layout import layout
 
-            assert graph is not None
             self.centres = layout(graph) if graph.centres is None else graph.centres
             self._boxes = np.tile(self.centres, 2)
         if np.isnan(self._boxes).all():
@@ -97,7 +98,17 @@ class Basemap:
         chosen = right == OUTSIDE
         if groups is not None:
             chosen |= groups[left] != groups[right]
-        return [self.outlines.borders[border] for border in np.flatnonzero(chosen)]
+        return self.outlines.borders(chosen)
+
+    def lines_of(self, chosen: Flags) -> tuple[list[Floats], Integers]:
+        """Lines that stand for the chosen edges, and the edge of each. A border may be several."""
+        edges = np.flatnonzero(chosen)
+        if self.outlines is None:
+            return list(self.centres[self.edges[edges]]), edges
+        keys, wanted = pair_keys(self.outlines.sides), pair_keys(self.edges[edges])
+        is_wanted, bridges = np.isin(keys, wanted), np.flatnonzero(chosen & self.graph.bridges)
+        lines = [*self.outlines.borders(is_wanted), *self.centres[self.edges[bridges]]]
+        return lines, np.append(edges[np.searchsorted(wanted, keys[is_wanted])], bridges)
 
     def outline(
         self, ax: Axes, groups: Assignment | Integers | Flags | None = None, colour: str = INK
@@ -115,8 +126,8 @@ class Basemap:
     def colours(self, districts: int, plans: Any) -> Floats:
         """A colour a district, such that neighbours in any of the assignments differ."""
         pairs = (plan[self._touching] for plan in plans)
-        cut = [np.unique(pair[pair[:, 0] != pair[:, 1]], axis=0) for pair in pairs]
-        return district_colours(districts, np.unique(np.concatenate(cut), axis=0))
+        cut = [np.unique(pair_keys(pair[pair[:, 0] != pair[:, 1]])) for pair in pairs]
+        return district_colours(districts, key_pairs(np.unique(np.concatenate(cut))))
 
     def draw_plan(self, ax: Axes, plan: LabelledPlan, colours: Floats) -> None:
         self.fill(ax, colours[plan.assignment])

@@ -1,7 +1,5 @@
 """Panels that show how one plan differs from another."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
@@ -12,18 +10,13 @@ from graphplan.figures.canvas import PLAIN, add_key, new_figure, set_title
 from graphplan.figures.colours import INK, LAND, MUTED, blend
 from graphplan.model.arrays import Floats, Indices, Integers
 from graphplan.model.errors import GraphplanError
-from graphplan.model.graph import DualGraph
 from graphplan.model.plans import LabelledPlan
-
-if TYPE_CHECKING:
-    from geopandas import GeoSeries
 
 _MOST_ARROWS = 70
 
 
 def recom_step_panels(
-    graph: DualGraph,
-    shapes: "GeoSeries | None",
+    base: Basemap,
     before: LabelledPlan,
     after: LabelledPlan,
     tree: Indices | Integers,
@@ -39,7 +32,6 @@ def recom_step_panels(
             "This is not a ReCom step: the tree must span two districts of the first plan, "
             "and the second plan must cut one of its edges."
         )
-    base = Basemap(graph, shapes)
     colours = base.colours(before.districts, [before.assignment, after.assignment])
     colours[~np.isin(np.arange(before.districts), pair)] = to_rgb(LAND)
     merged = np.where(before.assignment == pair[1], pair[0], before.assignment)
@@ -74,8 +66,7 @@ def recom_step_panels(
 
 
 def movement_panels(
-    graph: DualGraph,
-    shapes: "GeoSeries | None",
+    base: Basemap,
     before: LabelledPlan,
     after: LabelledPlan,
     *,
@@ -91,7 +82,6 @@ def movement_panels(
     District d of `before` is matched with ``matching[d]`` of `after`, or with none if that is
     negative. ``masses[i]`` moves from the unit ``sources[i]`` to the unit ``targets[i]``.
     """
-    base = Basemap(graph, shapes)
     partner = before.districts + np.arange(after.districts)
     partner[matching[matching >= 0]] = np.flatnonzero(matching >= 0)
     renamed = partner[after.assignment]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_rgb, to_rgba_array
 
-from graphplan.model.arrays import Floats, Integers
+from graphplan.model.arrays import Floats, Indices, Integers
 
 INK = "#222222"
 MUTED = "#666666"
@@ -34,7 +34,7 @@ def series_colour(index: int) -> Any:
     return _shade(np.array(to_rgb(_SERIES[index % len(_SERIES)])), index // len(_SERIES))
 
 
-def district_colours(districts: int, neighbours: Integers) -> Floats:
+def district_colours(districts: int, neighbours: Integers | Indices) -> Floats:
     """An RGB row a district, such that the two in each row of `neighbours` differ.
 
     Up to eight districts each have their own colour, the same in every plan.

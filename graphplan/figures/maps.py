@@ -1,10 +1,6 @@
-"""Maps of units, of plans, and of what an ensemble does to them.
-
-`shapes` are projected and in the graph's order. Without them, a map shows the graph.
-"""
+"""Maps of units, of plans, and of what an ensemble does to them."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import colormaps
@@ -20,14 +16,9 @@ from numpy.typing import ArrayLike
 from graphplan.figures.basemap import Basemap
 from graphplan.figures.canvas import add_key, add_scale, percent
 from graphplan.figures.colours import INK, LAND, MUTED, blend, series_colour
-from graphplan.figures.outlines import OUTSIDE
 from graphplan.model.arrays import Floats, Integers
 from graphplan.model.errors import count
-from graphplan.model.graph import DualGraph
 from graphplan.model.plans import LabelledPlan
-
-if TYPE_CHECKING:
-    from geopandas import GeoSeries
 
 _SHADES = ListedColormap(colormaps["YlGnBu"](np.linspace(0.15, 1, 256))).with_extremes(bad=LAND)
 """Starts well off white, so that "rarely" can be told from "never"."""
@@ -37,8 +28,7 @@ _UNIT_EDGE = "#c8c8c8"
 
 
 def units_map(
-    graph: DualGraph,
-    shapes: "GeoSeries | None",
+    base: Basemap,
     *,
     values: ArrayLike | None = None,
     label: str = "",
@@ -46,7 +36,6 @@ def units_map(
     ax: Axes | None = None,
 ) -> Axes:
     """The units, shaded by a number each if given `values`, which `label` names."""
-    base = Basemap(graph, shapes)
     ax = base.axes(ax, title)
     if values is None:
         base.fill(ax, "#c9dcee")
@@ -61,13 +50,10 @@ def units_map(
     return ax
 
 
-def graph_map(
-    graph: DualGraph, shapes: "GeoSeries | None", *, title: str = "", ax: Axes | None = None
-) -> Axes:
+def graph_map(base: Basemap, *, title: str = "", ax: Axes | None = None) -> Axes:
     """The dual graph over its units, with bridges dashed."""
-    base = Basemap(graph, shapes)
-    ax = base.axes(ax, title)
-    if shapes is not None:
+    ax, graph = base.axes(ax, title), base.graph
+    if base.shapes is not None:
         base.fill(ax, "#f4f4f4", edge=_UNIT_EDGE)
         base.outline(ax, colour="#aaaaaa")
     links = base.centres[graph.edges]
@@ -83,33 +69,29 @@ def graph_map(
 
 
 def plan_map(
-    graph: DualGraph,
-    shapes: "GeoSeries | None",
+    base: Basemap,
     plan: LabelledPlan,
     *,
     title: str = "",
     ax: Axes | None = None,
 ) -> Axes:
     """A plan's districts, labelled. Neighbours never share a colour."""
-    base = Basemap(graph, shapes)
     ax = base.axes(ax, title)
     base.draw_plan(ax, plan, base.colours(plan.districts, [plan.assignment]))
     return ax
 
 
 def findings_map(
-    shapes: "GeoSeries | None",
+    base: Basemap,
     findings: Mapping[str, Sequence[int] | Integers],
     *,
-    graph: DualGraph | None = None,
     title: str = "",
     ax: Axes | None = None,
 ) -> Axes:
-    """Where the units of each finding are. Give `graph` where there may be no shapes.
+    """Where the units of each finding are.
 
     Each unit is marked as well as filled: it may be too small to see, or in several findings.
     """
-    base = Basemap(graph, shapes)
     ax = base.axes(ax, title)
     base.fill(ax, "#f4f4f4", edge=_UNIT_EDGE)
     base.outline(ax, colour="#aaaaaa")
@@ -138,8 +120,7 @@ def findings_map(
 
 
 def shared_district_map(
-    graph: DualGraph,
-    shapes: "GeoSeries | None",
+    base: Basemap,
     unit: int,
     frequency: Floats,
     *,
@@ -147,7 +128,6 @@ def shared_district_map(
     ax: Axes | None = None,
 ) -> Axes:
     """The share of plans in which each unit is in one district with the unit at index `unit`."""
-    base = Basemap(graph, shapes)
     ax = base.axes(ax, title)
     colours = _SHADES(frequency.astype(float))
     colours[frequency == 0] = to_rgba(LAND)
@@ -155,13 +135,12 @@ def shared_district_map(
     base.outline(ax, colour=MUTED)
     (star,) = ax.plot(*base.centres[unit], "*", ms=13, mfc="white", mec=INK, mew=0.8, zorder=4)
     _add_frequency_scale(ax, _SHADES, "Plans in which it shares the district")
-    add_key(ax, [(star, graph.ids[unit]), (Patch(color=LAND), "Never in its district")])
+    add_key(ax, [(star, base.graph.ids[unit]), (Patch(color=LAND), "Never in its district")])
     return ax
 
 
 def cut_frequency_map(
-    graph: DualGraph,
-    shapes: "GeoSeries | None",
+    base: Basemap,
     frequency: Floats,
     *,
     title: str = "",
@@ -169,26 +148,14 @@ def cut_frequency_map(
 ) -> Axes:
     """The share of plans that cut each edge, drawn along its border.
 
-    An edge with no border to draw on, such as a bridge, is a line between its units.
+    A bridge, or any edge of a map with no shapes, is a line between its units.
     """
-    base = Basemap(graph, shapes)
     ax = base.axes(ax, title)
     base.fill(ax, "#fafafa", edge="#e4e4e4")
     base.outline(ax, colour="#aaaaaa")
-    lines: list[Floats] = []
-    edges: list[int] = []
-    if base.outlines is not None:
-        row = {(u, v): edge for edge, (u, v) in enumerate(graph.edges.tolist())}
-        sides = np.sort(base.outlines.sides).tolist()
-        for border, (u, v) in zip(base.outlines.borders, sides, strict=True):
-            if u != OUTSIDE and (u, v) in row:
-                lines.append(border)
-                edges.append(row[u, v])
-    linked = np.flatnonzero(graph.bridges) if edges else np.arange(len(graph.edges))
-    lines.extend(base.centres[graph.edges[linked]])
-    shares = frequency[[*edges, *linked]]
-    rarest_first = np.argsort(shares)[np.count_nonzero(shares == 0) :]
-    shares = shares[rarest_first]
+    lines, edges = base.lines_of(frequency > 0)
+    rarest_first = np.argsort(frequency[edges])
+    shares = frequency[edges[rarest_first]]
     base.lines(
         ax,
         [lines[line] for line in rarest_first],

@@ -11,7 +11,7 @@ import shapely
 from matplotlib.path import Path
 from numpy.typing import NDArray
 
-from graphplan.model.arrays import Floats, Integers
+from graphplan.model.arrays import Flags, Floats, Integers
 
 OUTSIDE = -1
 
@@ -19,10 +19,14 @@ OUTSIDE = -1
 class Outlines(NamedTuple):
     paths: list[Path]
     """One a unit, with its parts and holes."""
-    borders: list[Floats]
-    """Lines with one unit on each side throughout."""
+    points: Floats
+    spans: Integers
+    """A row a border, which has one unit on each side throughout: its slice of `points`."""
     sides: Integers
     """A row a border: the unit on its left, and the unit on its right or `OUTSIDE`."""
+
+    def borders(self, chosen: Flags) -> list[Floats]:
+        return [self.points[first:end] for first, end in self.spans[chosen].tolist()]
 
 
 def trace(shapes: NDArray[Any]) -> Outlines:
@@ -39,7 +43,7 @@ def trace(shapes: NDArray[Any]) -> Outlines:
 
     starts = np.flatnonzero((np.diff(ring) == 0) & np.diff(points, axis=0).any(axis=1))
     if not len(starts):
-        return Outlines(paths, [], np.empty((0, 2), np.int64))
+        return Outlines(paths, points, *np.empty((2, 0, 2), np.int64))
     left = unit[starts]
     right = _twins(points[starts] + points[starts + 1], left)
     lone = right == OUTSIDE
@@ -49,8 +53,8 @@ def trace(shapes: NDArray[Any]) -> Outlines:
     starts, sides = starts[once], np.column_stack([left, right])[once]
     breaks = np.flatnonzero((np.diff(starts) != 1) | np.diff(sides, axis=0).any(axis=1))
     firsts, lasts = np.r_[0, breaks + 1], np.r_[breaks, len(starts) - 1]
-    borders = [points[a : b + 2] for a, b in zip(starts[firsts], starts[lasts], strict=True)]
-    return Outlines(paths, borders, sides[firsts])
+    spans = np.column_stack([starts[firsts], starts[lasts] + 2])
+    return Outlines(paths, points, spans, sides[firsts])
 
 
 def _twins(middles: Floats, owners: Integers) -> Integers:

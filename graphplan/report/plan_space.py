@@ -21,7 +21,7 @@ _PLOT = 400
 
 
 def quick_count(units: int) -> int:
-    """How many plans can be embedded in well under a minute: 500 on 99 units, 100 on 2,666."""
+    """How many plans can be embedded in about a minute at most: 500 on 99 units, 100 on 2,666."""
     return int(np.clip(float(f"{37_000 / units**0.75:.1g}"), 10, 500))
 
 

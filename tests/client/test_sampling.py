@@ -157,7 +157,7 @@ def test_chosen_districts_are_redrawn_on_their_subgraph_and_stored_statewide(db)
     assert db.ensemble("e").scores()["cut_edges"].tolist() == cut_edges(grid.graph, plans).tolist()
 
 
-@pytest.mark.parametrize("districts", [128, 129, 200])
+@pytest.mark.parametrize("districts", [128, 129, 256, 257])
 def test_cypher_reads_the_districts_of_large_plans(db, districts):
     path = db.load(grid_network(1, districts), name="path", population="people")
     plan = path.sample("e", districts=districts, steps=0).plan(0)

@@ -155,3 +155,25 @@ def test_delete_asks_first_and_refuses_what_is_needed(db, cli):
         cli("delete", "e", stdin="y\n").exit_code == cli("delete", "grid", "--yes").exit_code == 0
     )
     assert db.store.read("MATCH (n:!GraphplanFormat) RETURN labels(n) AS n") == [{"n": ["Note"]}]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "[0, 1]",
+        "'text'",
+        "null",
+        "[d IN p.assignment | d - 1]",
+        "[d IN p.assignment | d + 1]",
+        "[d IN p.assignment | d + 65536]",
+        "[d IN p.assignment | d + 0.5]",
+    ],
+)
+@pytest.mark.parametrize(
+    ("address", "match"), [("grid/rows", "Reference"), ("e:0:1", "Plan {step: 1}")]
+)
+def test_a_plan_that_was_edited_out_of_shape_is_named(db, edit, address, match):
+    load_grid(db).sample("e", steps=2, **RUN)
+    db.query(f"MATCH (p:{match}) SET p.assignment = {edit}", write=True)
+    with pytest.raises(GraphplanError, match=f"Plan {address} has been altered"):
+        db.plan(address).assignments()

@@ -11,6 +11,7 @@ import shapely
 from matplotlib.text import Text
 from PIL import Image
 
+from graphplan.dualgraph.edges import add_bridges
 from graphplan.figures import changes, embeddings, maps, plots
 from graphplan.figures.animation import animate
 from graphplan.figures.basemap import Basemap
@@ -37,6 +38,10 @@ def grid(side):
     return dual(network), geopandas.GeoSeries(squares)
 
 
+def unlinked(shapes):
+    return Basemap(dual(nx.empty_graph(len(shapes))), shapes)
+
+
 def plan(assignment, labels=None):
     return LabelledPlan(
         np.array(assignment, np.int16), labels or numbered_labels(max(assignment) + 1)
@@ -60,23 +65,19 @@ def test_the_bundled_example_is_iowa():
 def test_every_figure_draws_text_as_written_and_leaves_pyplot_alone(with_shapes):
     graph, shapes = grid(2)
     graph = dataclasses.replace(graph, ids=[NASTY] * 4)
-    shapes = shapes if with_shapes else None
+    base = Basemap(graph, shapes if with_shapes else None)
     rows, columns = plan([0, 0, 1, 1], [NASTY, "b"]), plan([0, 1, 1, 1])
     shares, named = np.array([[0.4, 0.6], [0.3, 0.7]]), {"title": NASTY}
     moves = {"sources": np.array([1]), "targets": np.array([0]), "masses": np.array([0.5])}
     drawings = [
-        maps.plan_map(graph, shapes, rows, **named),
-        maps.graph_map(graph, shapes, **named),
-        maps.units_map(graph, shapes, values=[1, 2, np.nan, 4], label=NASTY, **named),
-        maps.findings_map(shapes, {NASTY: [1]}, graph=graph, **named),
-        maps.shared_district_map(graph, shapes, 0, np.array([1, 0.5, 0.5, 0]), **named),
-        maps.cut_frequency_map(graph, shapes, np.zeros(4), **named),
-        changes.recom_step_panels(
-            graph, shapes, rows, columns, np.array([[0, 1], [1, 3], [2, 3]]), **named
-        ),
-        changes.movement_panels(
-            graph, shapes, rows, columns, matching=np.array([0, 1]), **moves, **named
-        ),
+        maps.plan_map(base, rows, **named),
+        maps.graph_map(base, **named),
+        maps.units_map(base, values=[1, 2, np.nan, 4], label=NASTY, **named),
+        maps.findings_map(base, {NASTY: [1]}, **named),
+        maps.shared_district_map(base, 0, np.array([1, 0.5, 0.5, 0]), **named),
+        maps.cut_frequency_map(base, np.zeros(4), **named),
+        changes.recom_step_panels(base, rows, columns, np.array([[0, 1], [1, 3], [2, 3]]), **named),
+        changes.movement_panels(base, rows, columns, matching=np.array([0, 1]), **moves, **named),
     ]
     if with_shapes:
         drawings += [
@@ -97,7 +98,7 @@ def test_every_figure_draws_text_as_written_and_leaves_pyplot_alone(with_shapes)
 
 def test_drawing_on_the_callers_axes():
     figure, ax = plt.subplots()
-    assert maps.plan_map(*grid(2), plan([0, 0, 1, 1]), title=NASTY, ax=ax) is ax
+    assert maps.plan_map(Basemap(*grid(2)), plan([0, 0, 1, 1]), title=NASTY, ax=ax) is ax
     figure.canvas.draw()
     plt.close(figure)
 
@@ -109,7 +110,7 @@ def test_neighbours_differ_in_colour(districts):
     seeds = random.choice(900, districts, replace=False)
     points = np.column_stack(np.divmod(np.arange(900), 30))
     assignment = np.linalg.norm(points[:, None] - points[seeds], axis=2).argmin(axis=1)
-    ax = maps.plan_map(graph, shapes, plan(assignment))
+    ax = maps.plan_map(Basemap(graph, shapes), plan(assignment))
     fills = ax.collections[0].get_facecolor()
     differ = (fills[graph.edges[:, 0]] != fills[graph.edges[:, 1]]).any(axis=1)
     assert (differ == graph.cut(assignment)).all()
@@ -135,20 +136,33 @@ def test_outlines_are_the_dissolved_districts_boundaries():
 
 def test_an_overlap_inside_a_district_is_not_a_border():
     shapes = geopandas.GeoSeries([shapely.box(0, 0, 1.01, 1), shapely.box(1, 0, 2, 1)])
-    drawn = shapely.MultiLineString(Basemap(None, shapes).borders(np.array([0, 0])))
+    drawn = shapely.MultiLineString(unlinked(shapes).borders(np.array([0, 0])))
     assert not drawn.intersects(shapely.box(0.9, 0.1, 1.1, 0.9))
 
 
 def test_cut_frequencies_lie_on_their_borders():
-    ax = maps.cut_frequency_map(*grid(2), np.array([0, 0, 0.5, 0]))  # The edge from 1 to 3.
+    ax = maps.cut_frequency_map(
+        Basemap(*grid(2)), np.array([0, 0, 0.5, 0])
+    )  # The edge from 1 to 3.
     (line,) = ax.collections[-1].get_segments()
     assert shapely.LineString(line).equals(shapely.LineString([(1, 1), (2, 1)]))
+
+
+def test_each_cut_border_and_bridge_has_its_own_frequency():
+    graph, shapes = grid(3)
+    graph = add_bridges(graph, np.array([[0, 8]]))
+    frequency = np.linspace(0, 1, 13)[np.random.default_rng(0).permutation(13)]
+    drawn = maps.cut_frequency_map(Basemap(graph, shapes), frequency).collections[-1]
+    centres = shapely.get_coordinates(shapes.centroid)
+    middles = centres[graph.edges[np.argsort(frequency)[1:]]].mean(axis=1)
+    assert [line.mean(axis=0).tolist() for line in drawn.get_segments()] == middles.tolist()
+    assert (np.diff(drawn.get_linewidth()) > 0).all()
 
 
 def test_findings_in_broken_shapes():
     bow_tie = shapely.Polygon([(0, 0), (1, 1), (1, 0), (0, 1)])
     shapes = geopandas.GeoSeries([bow_tie, shapely.Polygon(), None, shapely.box(1, 0, 2, 1)])
-    ax = maps.findings_map(shapes, {"Invalid": [0], "Empty": [1, 2]})
+    ax = maps.findings_map(unlinked(shapes), {"Invalid": [0], "Empty": [1, 2]})
     assert ax._repr_png_()
     assert "Empty (2 units, 2 with no shape to show)" in words(ax)
 
@@ -166,7 +180,7 @@ def test_layout_keeps_neighbours_near_and_pieces_apart():
 def test_movement_between_plans_of_different_sizes_and_none():
     nothing = np.array([], np.int64)
     figure = changes.movement_panels(
-        *grid(2),
+        Basemap(*grid(2)),
         plan([0, 0, 1, 1]),
         plan([2, 2, 0, 1]),
         matching=np.array([2, 0]),
@@ -181,7 +195,9 @@ def test_movement_between_plans_of_different_sizes_and_none():
 def test_animation_keeps_each_districts_colour(tmp_path):
     assignments = np.array([[0, 0, 1, 1], [0, 1, 1, 1], [0, 1, 1, 1]], np.int16)
     captions = ["Step 0", "Step 1", NASTY]
-    animate(*grid(2), assignments, tmp_path / "a.gif", labels=["1", "2"], captions=captions)
+    animate(
+        Basemap(*grid(2)), assignments, tmp_path / "a.gif", labels=["1", "2"], captions=captions
+    )
     seen = set()
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.n_frames == 3
@@ -242,7 +258,7 @@ def test_a_large_embedding_states_its_stress_and_stays_small(tmp_path):
     ("ending", "start"), [("png", b"\x89PNG"), ("svg", b"<?"), ("PDF", b"%PDF")]
 )
 def test_saving(tmp_path, ending, start):
-    ax, path = maps.graph_map(*grid(2)), tmp_path / f"map.{ending}"
+    ax, path = maps.graph_map(Basemap(*grid(2))), tmp_path / f"map.{ending}"
     save(ax, path)
     assert path.read_bytes().startswith(start)
     with pytest.raises(GraphplanError, match="exists"):

@@ -14,7 +14,7 @@ from graphplan.sampling.contiguity import first_in_pieces, new_searches
 from graphplan.sampling.mending import _stays_connected
 from graphplan.sampling.streams import word
 from graphplan.sampling.walker import Walker
-from tests.grids import InMemory, dual_graph, grid, stripes
+from tests.grids import InMemory, dual_graph, grid, grid_network, stripes
 from tests.sampling.walking import assert_valid, finish, network_of, prepare, walk
 
 SAMPLERS = {
@@ -81,6 +81,24 @@ def test_the_generator_is_xoshiro256_plus_plus():
 def test_recom_lets_most_units_keep_their_labels():
     plans = walk(uneven(), districts=2, tolerance="10%", steps=300)
     assert (plans[1:] != plans[:-1]).sum(axis=1).max() <= 32
+
+
+@settings(max_examples=200)
+@given(st.integers(0, 2**32))
+def test_the_first_plan_in_pieces_is_found_though_few_districts_change(seed):
+    network, random = grid_network(4, 4), np.random.default_rng(seed)
+    plans, counted = np.repeat(np.arange(4, dtype=np.int16), 4)[None], random.random(4) < 0.7
+    for unit, neighbour in random.permuted(random.permutation(list(network.edges))[:8], axis=1):
+        plans = np.vstack([plans, plans[-1]])
+        plans[-1, unit] = plans[-1, neighbour]
+    broken = (
+        row
+        for row, plan in enumerate(plans)
+        for district in np.flatnonzero(counted)
+        if nx.number_connected_components(network.subgraph(np.flatnonzero(plan == district))) > 1
+    )
+    adjacency = dual_graph(16, list(network.edges)).adjacency
+    assert first_in_pieces(adjacency, plans, counted) == next(broken, None)
 
 
 @settings(max_examples=200)

@@ -92,6 +92,7 @@ class Checkup:
 
     def save_map(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Draw where the findings are."""
+        from graphplan.figures.basemap import Basemap
         from graphplan.figures.maps import findings_map
         from graphplan.figures.saving import save
 
@@ -102,7 +103,7 @@ class Checkup:
             if finding.units:
                 title = finding.kind.replace("-", " ").capitalize()
                 places[title] = sorted({*places.get(title, []), *finding.units})
-        save(findings_map(self.shapes, places), path, overwrite=overwrite)
+        save(findings_map(Basemap(self.graph, self.shapes), places), path, overwrite=overwrite)
 
 
 def check(source: Any, *, reporter: Reporter | None = None, **options: Any) -> Checkup:

@@ -149,7 +149,7 @@ def cut_frequency(plans: PlanSet, **style: Any) -> Axes:
     for _, batch in plans.batches():
         by_unit = np.ascontiguousarray(batch.T)
         cuts += np.count_nonzero(by_unit[tails] != by_unit[heads], axis=1)
-    return maps.cut_frequency_map(geography.graph, geography.shapes, cuts / len(plans), **style)
+    return maps.cut_frequency_map(geography.basemap, cuts / len(plans), **style)
 
 
 def _shared_district(plans: PlanSet, unit: str | None, **style: Any) -> Axes:
@@ -164,4 +164,4 @@ def _shared_district(plans: PlanSet, unit: str | None, **style: Any) -> Axes:
     for _, batch in plans.batches():
         shared += np.count_nonzero(batch == batch[:, [index]], axis=0)
     frequency = shared / len(plans)
-    return maps.shared_district_map(geography.graph, geography.shapes, index, frequency, **style)
+    return maps.shared_district_map(geography.basemap, index, frequency, **style)

@@ -11,6 +11,7 @@ from graphplan.client.ensembles import Ensemble
 from graphplan.client.findings.caveats import Caveat, plan_caveats, portable_scores
 from graphplan.client.findings.counted import Series, counted, each_series, records_of
 from graphplan.client.findings.diagnosing import NOT_A_SAMPLE, Diagnosis
+from graphplan.client.geography import Geography
 from graphplan.client.plans import Plan, PlanSet
 from graphplan.client.scoring import Scores, is_built_in, is_per_district, read_scores, usual_names
 from graphplan.inference.percentiles import Placing, place
@@ -297,8 +298,8 @@ def compare(
     options = CompareOptions.parse(given)
     if not plans:
         raise GraphplanError("Give at least one plan to compare, such as GEOGRAPHY/PLAN.")
-    chosen = single_plans(db, plans)
     baselines = [Baseline(each, options) for each in sources(db, against)]
+    chosen = single_plans(plans, baselines[0].geography)
     names = {
         each.name: list(dict.fromkeys(options.scores))
         or [name for name in usual_names(each.plans) if not is_per_district(name)]
@@ -316,13 +317,15 @@ def sources(db: "Database", given: Any) -> list[PlanSet]:
     return list(found.values())
 
 
-def single_plans(db: "Database", given: Sequence["str | Plan"]) -> list[Plan]:
+def single_plans(given: Sequence["str | Plan"], home: Geography) -> list[Plan]:
+    """Each plan once. Those on `home` share it, so that its graph and shapes are read once."""
     plans = {}
     for each in given:
-        plan = db.plan(each) if isinstance(each, str) else each
+        plan = home.db.plan(each) if isinstance(each, str) else each
         if not isinstance(plan, Plan):
             raise GraphplanError(f"{plan!r} is not one plan. Give GEOGRAPHY/PLAN or ENSEMBLE:STEP.")
-        plans[plan.name] = plan
+        is_home = isinstance(each, str) and plan.geography.name == home.name
+        plans[plan.name] = Plan(home, *plan.runs) if is_home else plan
     return list(plans.values())
 
 
@@ -334,7 +337,7 @@ def marked_plans(among: PlanSet, given: Sequence[str] | None) -> list[Plan]:
             f"{geography.name}/{name}" if name in geography.reference_names else name
             for name in given
         ]
-        return single_plans(among.db, names)
+        return single_plans(names, geography)
     references = map(geography.plan, geography.reference_names)
     return [plan for plan in references if len(plan.labels) == len(among.runs[0].labels)]
 

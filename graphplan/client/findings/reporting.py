@@ -15,7 +15,6 @@ from graphplan.client.findings.counted import Series
 from graphplan.client.findings.diagnosing import Diagnosis
 from graphplan.client.plans import PlanSet
 from graphplan.client.scoring import is_built_in, is_per_district, read_scores, usual_names
-from graphplan.figures.basemap import Basemap
 from graphplan.figures.canvas import axes_or_new
 from graphplan.formats.output import check_ending, new_file
 from graphplan.model.errors import GraphplanError
@@ -173,7 +172,7 @@ def _plan_space(comparison: Comparison, names: list[str], options: ReportOptions
         known = [comparison.values[plan.name].get(name, [np.nan]) for plan in marked]
         scores[name] = np.concatenate([read_scores(PlanSet.of(sampled), name)[name], *known])
     data = plan_space(
-        Basemap(geography.graph, geography.shapes),
+        geography.basemap,
         plans.assignments(),
         embedding.coordinates,
         names=plans.addresses(),

@@ -96,8 +96,7 @@ class Explanation:
         travels = (moves.sources != NOWHERE) & (moves.targets != NOWHERE)
         partners = self.partners[: len(self.one.labels)]
         return movement_panels(
-            geography.graph,
-            geography.shapes,
+            geography.basemap,
             self.one.labelled,
             self.other.labelled,
             matching=np.where(partners < len(self.other.labels), partners, -1),
