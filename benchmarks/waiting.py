@@ -3,8 +3,17 @@
 import os
 import statistics
 
+import numpy as np
+
 from benchmarks.bench import REPEATS, Bench, table
 from graphplan.client import server
+
+STORES = {
+    "Assignment and lists": "neostore.propertystore.db.arrays",
+    "Other properties": "neostore.propertystore.db",
+    "Node and relationship": "neostore.[nr]*store.db",
+    "Indexes": "schema/**/*",
+}
 
 
 def run(bench: Bench) -> None:
@@ -35,9 +44,8 @@ def run(bench: Bench) -> None:
     server.stop()
     row("`db start`", bench.command("db", "start")[0])
 
-    row = table(
-        "Bytes a plan, consecutive ReCom plans", "State", "Neo4j, with scores", "BEN", "XBEN"
-    )
+    title = "Bytes a plan, consecutive ReCom plans"
+    row = table(title, "State", *STORES, "Neo4j in all", "BEN", "XBEN")
     for state, plans in {"Iowa": 200_000, "North Carolina": 50_000}.items():
         bench.state(state)
         before = stored_bytes()
@@ -45,13 +53,18 @@ def run(bench: Bench) -> None:
         for extension in ("ben", "xben"):
             ensemble.export(file := bench.scratch / f"{state}.{extension}")
             sizes.append(file.stat().st_size / plans)
-        row(state, (stored_bytes() - before) / plans, *sizes)
+        growth = (stored_bytes() - before) / plans
+        row(state, *growth.tolist(), float(growth.sum()), *sizes)
 
 
-def stored_bytes() -> int:
-    """Stopping the server puts all that it holds on the disk."""
+def stored_bytes() -> np.ndarray:
+    """What each of `STORES` holds. Stopping the server puts it all on the disk."""
     server.stop()
-    files = (server.status().folder / "data" / "databases" / "neo4j").rglob("*")
-    size = sum(file.stat().st_size for file in files if file.is_file())
+    folder = server.status().folder / "data" / "databases" / "neo4j"
+    # Files grow by up to 32 MiB of zeros at a time, which would hide the cost of a plan.
+    sizes = [
+        sum(len(file.read_bytes().rstrip(b"\0")) for file in folder.glob(files) if file.is_file())
+        for files in STORES.values()
+    ]
     server.start()
-    return size
+    return np.array(sizes)
