@@ -151,9 +151,7 @@ def _wanted(scored: PlanSet, names: ScoreNames) -> list[str]:
         return usual_names(scored)
     wanted = list(dict.fromkeys([names] if isinstance(names, str) else names))
     everywhere = _stored_everywhere(scored)
-    for name in wanted:
-        if name not in everywhere:
-            catalogue.resolve(name, scored.geography)
+    catalogue.resolve((name for name in wanted if name not in everywhere), scored.geography)
     return wanted
 
 

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 class Workers:
     """Threads of this process. Kernels release the GIL, so they use every core."""
 
-    task_seconds = 0.25
+    task_seconds = 0.5
     """How long a task should take: long enough to be worth handing over."""
 
     def __init__(self, count: int) -> None:
@@ -36,7 +36,7 @@ class Workers:
         self,
         jobs: Iterable[Job],
         work: Callable[[Job], tuple[Result, Job | None]],
-        take: Callable[[Result], None],
+        take: Callable[[Result], object],
     ) -> None:
         """Do `work` on several jobs at once, and hand each result to `take` in a single thread.
 
@@ -72,7 +72,7 @@ class _Flow(Generic[Job, Result]):
         self,
         jobs: Iterator[Job],
         work: Callable[[Job], tuple[Result, Job | None]],
-        take: Callable[[Result], None],
+        take: Callable[[Result], object],
         threads: int,
     ) -> None:
         self._jobs, self._work, self._take, self._threads = jobs, work, take, threads

@@ -5,9 +5,10 @@ A name is a stem, which holds any numbers, then ``_`` and the subject: ``seats_P
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from urllib.parse import unquote
 
 from graphplan.model.declarations import Declarations
@@ -89,13 +90,14 @@ def score_of(name: str) -> Score | None:
     return None
 
 
-def resolve(name: str, source: Source) -> Score:
-    """Read a score's name, and check that the geography has its subjects."""
-    score = describe(name)
-    for measure, subject in score.measures:
-        if measure.subject_kind and subject not in (known := _known(measure.subject_kind, source)):
-            raise unknown(measure.subject_kind, subject, known)
-    return score
+def resolve(names: Iterable[str], source: Source) -> list[Score]:
+    """Read scores' names, and check that the geography has their subjects."""
+    scores = [describe(name) for name in names]
+    known = cache(partial(_known, source=source))  # Each look-up may be a query.
+    for measure, subject in (each for score in scores for each in score.measures):
+        if measure.subject_kind and subject not in known(measure.subject_kind):
+            raise unknown(measure.subject_kind, subject, known(measure.subject_kind))
+    return scores
 
 
 def _known(subject_kind: str, source: Source) -> Collection[str]:

@@ -39,7 +39,7 @@ class Scorer:
         if names is None:
             names = headline_names(source.declarations)
         self.names = list(dict.fromkeys([names] if isinstance(names, str) else names))
-        self.scores = [resolve(name, source) for name in self.names]
+        self.scores = resolve(self.names, source)
         self.districts = districts
         self._units = len(source.graph)
         wanted = dict.fromkeys(each for score in self.scores for each in score.measures)

@@ -1,8 +1,9 @@
 """Taking an ensemble's chains from where they stand to the end of the run."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from graphplan.client import server
@@ -16,6 +17,7 @@ from graphplan.model.errors import GraphplanError
 from graphplan.model.sampling import ResumeOptions
 from graphplan.scores.scorer import Scorer
 from graphplan.store import claims, ensembles
+from graphplan.store.connection import Transaction
 from graphplan.store.ensembles import Parcel
 
 
@@ -76,12 +78,16 @@ def _run_to(
         db.reporter.progress("Sampling", len(reached) * steps - sum(reached.values())) as show,
     ):
 
-        def keep(parcel: Parcel) -> None:
-            ensembles.append(db.store, claim, parcel)
-            show(parcel.state.steps - reached[parcel.chain])
-            reached[parcel.chain] = parcel.state.steps
+        def keep(work: Callable[[Transaction], None], chain: int, step: int) -> None:
+            db.store.transact(work)
+            show(step - reached[chain])
+            reached[chain] = step
 
-        run_chains(workers, jobs(), keep)
+        def prepare(parcel: Parcel) -> Callable[[], None]:
+            work = ensembles.appending(claim, parcel)
+            return partial(keep, work, parcel.chain, parcel.state.steps)
+
+        run_chains(workers, jobs(), prepare)
 
 
 @contextmanager

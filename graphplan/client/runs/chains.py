@@ -1,6 +1,7 @@
 """Advancing an ensemble's chains, to store their plans or to replay them."""
 
 import dataclasses
+import operator
 from collections.abc import Callable, Iterable
 
 from graphplan.client.geography import Geography
@@ -11,7 +12,7 @@ from graphplan.model.errors import GraphplanError
 from graphplan.model.plans import LabelledPlan
 from graphplan.sampling.problem import Problem
 from graphplan.sampling.walker import Walker
-from graphplan.scores.catalogue import resolve
+from graphplan.scores.catalogue import describe
 from graphplan.scores.scorer import Scorer
 from graphplan.store.ensembles import Parcel
 from graphplan.store.plans import plans_at_once
@@ -54,7 +55,7 @@ def merit_of(geography: Geography, problem: Problem, districts: int) -> _Merit |
     options = problem.options
     if options.objective is None:
         return None
-    if resolve(options.objective, geography).per_district:
+    if describe(options.objective).per_district:
         raise GraphplanError(
             f"{options.objective} has a value for each district. Search for a score of the whole "
             "plan."
@@ -75,16 +76,21 @@ def new_job(
     return ChainJob(walker, scorer.copy(), state.digest if state else "")
 
 
-def run_chains(workers: Workers, jobs: Iterable[ChainJob], take: Callable[[Parcel], None]) -> None:
-    """Run each chain to its end. A chain that cannot go on stops the run, after its last plans."""
+def run_chains(
+    workers: Workers, jobs: Iterable[ChainJob], prepare: Callable[[Parcel], Callable[[], None]]
+) -> None:
+    """Run each chain to its end. A chain that cannot go on stops the run, after its last plans.
+
+    `prepare` runs in the thread that made a parcel. What it returns runs in one thread, in order.
+    """
     failures: list[GraphplanError] = []
 
-    def work(job: ChainJob) -> tuple[Parcel, ChainJob | None]:
+    def work(job: ChainJob) -> tuple[Callable[[], None], ChainJob | None]:
         parcel, job = workers.call(ChainJob.advance, job, workers.task_seconds)
         if job.failure:
             failures.append(job.failure)
-        return parcel, None if job.walker.is_finished or failures else job
+        return prepare(parcel), None if job.walker.is_finished or failures else job
 
-    workers.run(jobs, work, take)
+    workers.run(jobs, work, operator.call)
     if failures:
         raise failures[0]

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -62,7 +61,9 @@ def import_ensemble(
 
 def append_while_reading(store: Store, claim: Claim, parcels: Iterator[Parcel]) -> None:
     """One thread makes the next parcel while another stores the last."""
-    Workers(1).run(parcels, lambda parcel: (parcel, None), partial(ensembles.append, store, claim))
+    Workers(1).run(
+        parcels, lambda parcel: (ensembles.appending(claim, parcel), None), store.transact
+    )
 
 
 def _parcels(

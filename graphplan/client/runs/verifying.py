@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -168,7 +169,7 @@ def _replay(ensemble: Ensemble, record: EnsembleRecord, options: ReplayOptions) 
                     raise _divergence(ensemble, last, parcel)
             advance(len(parcel.steps))
 
-        run_chains(workers, map(job_for, runs), compare)
+        run_chains(workers, map(job_for, runs), lambda parcel: partial(compare, parcel))
 
 
 def _divergence(ensemble: Ensemble, run: Run, parcel: Parcel) -> GraphplanError:
