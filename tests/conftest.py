@@ -58,6 +58,8 @@ def own_environment(tmp_path_factory):
         patch.setenv("GRAPHPLAN_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("GRAPHPLAN_HEAP", "1g")
         patch.setenv("GRAPHPLAN_PAGE_CACHE", "128m")
+        # These servers do too little for Java's slower compiler to pay for itself.
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
         yield patch
         server.stop()
 

@@ -36,7 +36,7 @@ class Workers:
         self,
         jobs: Iterable[Job],
         work: Callable[[Job], tuple[Result, Job | None]],
-        take: Callable[[Result], object],
+        take: Callable[[Result], None],
     ) -> None:
         """Do `work` on several jobs at once, and hand each result to `take` in a single thread.
 
@@ -72,7 +72,7 @@ class _Flow(Generic[Job, Result]):
         self,
         jobs: Iterator[Job],
         work: Callable[[Job], tuple[Result, Job | None]],
-        take: Callable[[Result], object],
+        take: Callable[[Result], None],
         threads: int,
     ) -> None:
         self._jobs, self._work, self._take, self._threads = jobs, work, take, threads

@@ -13,7 +13,7 @@ from graphplan.model.address import Address
 from graphplan.model.errors import GraphplanError
 
 Row = dict[str, Any]
-Transaction = neo4j.ManagedTransaction
+Transaction = neo4j.ManagedTransaction | neo4j.Transaction
 Result = TypeVar("Result")
 
 # With no handler at all, Python would print the driver's warnings of each retry.
@@ -69,6 +69,12 @@ class Store:
         """Run `work` in one write transaction. It is run again after a passing fault."""
         with self.session() as session:
             return session.execute_write(work)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """A write transaction that commits as the block ends, and is not tried again."""
+        with self.session() as session, session.begin_transaction() as transaction:
+            yield transaction
 
     @contextmanager
     def session(self) -> Iterator[neo4j.Session]:

@@ -2,17 +2,16 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from graphplan.model.arrays import Assignment, Integers
 from graphplan.model.chains import ChainState
 from graphplan.model.errors import GraphplanError
 from graphplan.model.plans import LabelledPlan, Run
 from graphplan.store import encoding
 from graphplan.store.claims import WRITER, Claim, is_alive
-from graphplan.store.connection import Row, Store, Transaction, rows
+from graphplan.store.connection import Store, Transaction, rows
 
 _ENSEMBLE = "MATCH (n:Graphplan:Ensemble {name: $name}) "
 _DOCUMENTS = ("settings", "versions", "provenance")
@@ -110,7 +109,7 @@ def update(store: Store, claim: Claim, **values: Any) -> None:
 def add_chain(
     store: Store, name: str, number: int, start: LabelledPlan, origin: str | None = None
 ) -> None:
-    state = _state_properties(ChainState(start.assignment), start.districts)
+    state = state_properties(ChainState(start.assignment), start.districts)
     store.write(
         _ENSEMBLE + "MERGE (n)-[:HAS_CHAIN]->(c:Chain {ensemble: $name, number: $number}) "
         "SET c += $values",
@@ -143,60 +142,7 @@ def read_chain(store: Store, name: str, number: int) -> tuple[LabelledPlan, Chai
     return LabelledPlan(start, chain["labels"]), state
 
 
-class Parcel(NamedTuple):
-    """A chain's next plans, and its state after them."""
-
-    chain: int
-    districts: int
-    steps: Integers
-    plans: Assignment
-    checksums: Integers
-    scores: Mapping[str, Any]
-    state: ChainState
-
-
-def appending(claim: Claim, parcel: Parcel) -> Callable[[Transaction], None]:
-    """Work that stores the plans and the chain's progress together, so that a chain is a prefix.
-
-    The parcel is encoded now, so that one thread can do that while another waits for Neo4j.
-    """
-    names = list(parcel.scores)
-    assignments, as_stored = encoding.sendable(parcel.plans, parcel.districts)
-    parameters: Row = {
-        "name": claim.name,
-        "chain": parcel.chain,
-        "state": _state_properties(parcel.state, parcel.districts),
-        "steps": parcel.steps.tolist(),
-        "assignments": assignments,
-        "checksums": parcel.checksums.tolist(),
-        "names": names,
-        "scores": encoding.encode_scores(parcel.scores),
-    }
-    # The count makes a second run of this transaction, after a lost reply, change nothing.
-    # Making all the nodes before any relationship is about 7% quicker than taking turns.
-    query = f"""MATCH (c:Chain {{ensemble: $name, number: $chain}})
-        WHERE c.plans + size($steps) = $state.plans
-        SET c += $state
-        WITH c UNWIND range(0, size($steps) - 1) AS gp_at
-        CREATE (p:Plan {{ensemble: $name, chain: $chain, step: $steps[gp_at],
-            assignment: {as_stored.format("$assignments[gp_at]")}, checksum: $checksums[gp_at]}})
-        {set_scores(names)}
-        WITH c, collect(p) AS plans UNWIND plans AS p CREATE (c)-[:HAS_PLAN]->(p)"""
-
-    def work(transaction: Transaction) -> None:
-        claim.check(transaction)
-        rows(transaction, query, **parameters)
-
-    return work
-
-
-def set_scores(names: Sequence[str]) -> str:
-    """Cypher that sets row gp_at of `$scores` on p. The names are parameters, never query text."""
-    items = (f"p[$names[{at}]] = $scores[{at}][gp_at]" for at in range(len(names)))
-    return "SET " + ", ".join(items) if names else ""
-
-
-def _state_properties(state: ChainState, districts: int) -> dict[str, Any]:
+def state_properties(state: ChainState, districts: int) -> dict[str, Any]:
     return vars(state) | {"assignment": encoding.encode(state.assignment[None], districts)[0]}
 
 

@@ -9,7 +9,6 @@ from graphplan.model.plans import Run
 from graphplan.store import encoding
 from graphplan.store.claims import await_commit
 from graphplan.store.connection import Store
-from graphplan.store.ensembles import set_scores
 
 
 def plans_at_once(units: int) -> int:
@@ -63,6 +62,12 @@ def read_assignments(store: Store, run: Run, units: int) -> Assignment:
 
     (stored,) = read_properties(store, run, ["assignment"])
     return encoding.decode(stored, units, len(run.labels), altered)
+
+
+def set_scores(names: Sequence[str]) -> str:
+    """Cypher that sets row gp_at of `$scores` on p. The names are parameters, never query text."""
+    items = (f"p[$names[{at}]] = $scores[{at}][gp_at]" for at in range(len(names)))
+    return "SET " + ", ".join(items) if names else ""
 
 
 def write_scores(store: Store, run: Run, scores: Mapping[str, Any]) -> None:

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from graphplan.client import server
@@ -49,10 +50,19 @@ class _HeldStore(Store):
 
     def transact(self, work):
         result = super().transact(work)
+        self._wait_if_partway()
+        return result
+
+    @contextmanager
+    def transaction(self):
+        with super().transaction() as transaction:
+            yield transaction
+        self._wait_if_partway()
+
+    def _wait_if_partway(self):
         if not self.go_on.is_set() and self.read(f"MATCH {self.job.partway} RETURN 1 LIMIT 1"):
             self.settled.set()
             self.go_on.wait()
-        return result
 
     def run_job(self, file):
         try:

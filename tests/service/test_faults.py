@@ -42,8 +42,6 @@ def small_disk(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("NEO4J_URI", raising=False)
         patch.setenv("GRAPHPLAN_HOME", str(home))
-        # These servers die before Java's slower compiler could pay for itself.
-        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
         yield home if is_mounted else None
         server.stop()
     if is_mounted:
@@ -155,7 +153,7 @@ def test_a_full_disk(small_disk, scene):
 
 
 class Relay:
-    """Passes Bolt on to the tests' server, but drops the connection at one COMMIT."""
+    """Passes Bolt on to the tests' server, but drops the connection at one COMMIT or batch."""
 
     COMMIT = b"\x00\x02\xb0\x12\x00\x00"
 
@@ -163,7 +161,7 @@ class Relay:
         self.target = ("127.0.0.1", urlsplit(address.uri).port)
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.address = replace(address, uri=f"bolt://127.0.0.1:{self.listener.getsockname()[1]}")
-        self.writes_left, self.lands = 0, False
+        self.writes_left, self.lands, self.batches_left = 0, False, 0
         threading.Thread(target=self._accept, daemon=True).start()
 
     def close(self):
@@ -182,6 +180,10 @@ class Relay:
             is_write = False
             while data := (sender := select([client, neo4j], [], [])[0][0]).recv(2**16):
                 is_write |= sender is client and bool(re.search(b"SET |CREATE ", data))
+                if sender is client and b"CREATE (p:Plan" in data:
+                    self.batches_left -= 1
+                    if self.batches_left == 0:
+                        return
                 if sender is client and data == self.COMMIT:
                     self.writes_left -= is_write
                     if is_write and self.writes_left == 0:
@@ -193,8 +195,27 @@ class Relay:
                 (neo4j if sender is client else client).sendall(data)
 
 
+@pytest.fixture
+def small_batches(monkeypatch):
+    """So that one batch of a chain is being made while another commits."""
+    monkeypatch.setattr("graphplan.client.runs.chains.plans_at_once", lambda units: 11)
+
+
+def test_a_connection_dropped_before_a_commit_goes_unnoticed(scene, small_batches):
+    with (
+        closing(Relay(server.locate(Reporter()))) as relay,
+        Database(Store(relay.address), Reporter()) as db,
+    ):
+        town, options = db.geography("town"), RULES | {"steps": 30}
+        wanted = contents(town.sample("whole", **options))
+        for batch in (1, 2, 3):
+            relay.batches_left = batch
+            assert contents(town.sample(f"run {batch}", **options)) == wanted
+            assert relay.batches_left < 0
+
+
 @pytest.mark.parametrize("lands", [True, False], ids=["reply lost", "commit lost"])
-def test_a_connection_dropped_at_each_commit_in_turn(scene, lands):
+def test_a_connection_dropped_at_each_commit_in_turn(scene, small_batches, lands):
     options, failures = RULES | {"steps": 20, "chains": 2}, 0
     with (
         closing(Relay(server.locate(Reporter()))) as relay,
@@ -216,7 +237,7 @@ def test_a_connection_dropped_at_each_commit_in_turn(scene, lands):
                     town.sample(name, **options)
             assert contents(db.ensemble(name)) == wanted
             db.delete(name)
-    assert failures >= 8
+    assert failures >= 10
 
 
 def test_a_wrong_password(scene, bare_cli, monkeypatch, caplog):

@@ -1,9 +1,8 @@
 """Taking an ensemble's chains from where they stand to the end of the run."""
 
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import Any
 
 from graphplan.client import server
@@ -17,8 +16,7 @@ from graphplan.model.errors import GraphplanError
 from graphplan.model.sampling import ResumeOptions
 from graphplan.scores.scorer import Scorer
 from graphplan.store import claims, ensembles
-from graphplan.store.connection import Transaction
-from graphplan.store.ensembles import Parcel
+from graphplan.store.appending import Parcel, appending
 
 
 def resume(ensemble: Ensemble, given: Mapping[str, Any]) -> None:
@@ -78,16 +76,12 @@ def _run_to(
         db.reporter.progress("Sampling", len(reached) * steps - sum(reached.values())) as show,
     ):
 
-        def keep(work: Callable[[Transaction], None], chain: int, step: int) -> None:
-            db.store.transact(work)
-            show(step - reached[chain])
-            reached[chain] = step
+        def show_stored(parcel: Parcel) -> None:
+            show(parcel.state.steps - reached[parcel.chain])
+            reached[parcel.chain] = parcel.state.steps
 
-        def prepare(parcel: Parcel) -> Callable[[], None]:
-            work = ensembles.appending(claim, parcel)
-            return partial(keep, work, parcel.chain, parcel.state.steps)
-
-        run_chains(workers, jobs(), prepare)
+        with appending(db.store, claim, show_stored) as append:
+            run_chains(workers, jobs(), append)
 
 
 @contextmanager

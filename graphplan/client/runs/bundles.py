@@ -27,7 +27,8 @@ from graphplan.model.geography import GeographyData
 from graphplan.model.names import check_name
 from graphplan.model.plans import LabelledPlan
 from graphplan.store import catalogue, claims, ensembles, geography_writing, plans
-from graphplan.store.ensembles import ChainRecord, EnsembleRecord, Parcel
+from graphplan.store.appending import Parcel
+from graphplan.store.ensembles import ChainRecord, EnsembleRecord
 
 if TYPE_CHECKING:
     from graphplan.client.database import Database

@@ -1,7 +1,6 @@
 """Advancing an ensemble's chains, to store their plans or to replay them."""
 
 import dataclasses
-import operator
 from collections.abc import Callable, Iterable
 
 from graphplan.client.geography import Geography
@@ -14,7 +13,7 @@ from graphplan.sampling.problem import Problem
 from graphplan.sampling.walker import Walker
 from graphplan.scores.catalogue import describe
 from graphplan.scores.scorer import Scorer
-from graphplan.store.ensembles import Parcel
+from graphplan.store.appending import Parcel
 from graphplan.store.plans import plans_at_once
 
 
@@ -76,21 +75,16 @@ def new_job(
     return ChainJob(walker, scorer.copy(), state.digest if state else "")
 
 
-def run_chains(
-    workers: Workers, jobs: Iterable[ChainJob], prepare: Callable[[Parcel], Callable[[], None]]
-) -> None:
-    """Run each chain to its end. A chain that cannot go on stops the run, after its last plans.
-
-    `prepare` runs in the thread that made a parcel. What it returns runs in one thread, in order.
-    """
+def run_chains(workers: Workers, jobs: Iterable[ChainJob], take: Callable[[Parcel], None]) -> None:
+    """Run each chain to its end. A chain that cannot go on stops the run, after its last plans."""
     failures: list[GraphplanError] = []
 
-    def work(job: ChainJob) -> tuple[Callable[[], None], ChainJob | None]:
+    def work(job: ChainJob) -> tuple[Parcel, ChainJob | None]:
         parcel, job = workers.call(ChainJob.advance, job, workers.task_seconds)
         if job.failure:
             failures.append(job.failure)
-        return prepare(parcel), None if job.walker.is_finished or failures else job
+        return parcel, None if job.walker.is_finished or failures else job
 
-    workers.run(jobs, work, operator.call)
+    workers.run(jobs, work, take)
     if failures:
         raise failures[0]

@@ -22,9 +22,9 @@ from graphplan.sampling.contiguity import first_in_pieces
 from graphplan.scores.catalogue import headline_names
 from graphplan.scores.scorer import Scorer
 from graphplan.store import catalogue, ensembles
+from graphplan.store.appending import Parcel, appending
 from graphplan.store.claims import Claim
 from graphplan.store.connection import Store
-from graphplan.store.ensembles import Parcel
 
 
 def import_ensemble(
@@ -61,9 +61,8 @@ def import_ensemble(
 
 def append_while_reading(store: Store, claim: Claim, parcels: Iterator[Parcel]) -> None:
     """One thread makes the next parcel while another stores the last."""
-    Workers(1).run(
-        parcels, lambda parcel: (ensembles.appending(claim, parcel), None), store.transact
-    )
+    with appending(store, claim) as append:
+        Workers(1).run(parcels, lambda parcel: (parcel, None), append)
 
 
 def _parcels(

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,8 @@ from graphplan.sampling.streams import Purpose, new_stream
 from graphplan.scores.ledger import follow
 from graphplan.scores.scorer import Scorer
 from graphplan.store import encoding, ensembles, plans
-from graphplan.store.ensembles import EnsembleRecord, Parcel
+from graphplan.store.appending import Parcel
+from graphplan.store.ensembles import EnsembleRecord
 
 
 @dataclass(frozen=True)
@@ -169,7 +169,7 @@ def _replay(ensemble: Ensemble, record: EnsembleRecord, options: ReplayOptions) 
                     raise _divergence(ensemble, last, parcel)
             advance(len(parcel.steps))
 
-        run_chains(workers, map(job_for, runs), lambda parcel: partial(compare, parcel))
+        run_chains(workers, map(job_for, runs), compare)
 
 
 def _divergence(ensemble: Ensemble, run: Run, parcel: Parcel) -> GraphplanError:

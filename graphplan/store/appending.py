@@ -1,0 +1,102 @@
+"""Adding plans to chains. Plans commit with their chain's state, so a chain is always a prefix."""
+
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
+
+from graphplan.model.arrays import Assignment, Integers
+from graphplan.model.chains import ChainState
+from graphplan.model.errors import GraphplanError
+from graphplan.store import encoding
+from graphplan.store.claims import Claim
+from graphplan.store.connection import Store, Transaction, rows
+from graphplan.store.ensembles import state_properties
+from graphplan.store.plans import set_scores
+
+
+class Parcel(NamedTuple):
+    """A chain's next plans, and its state after them."""
+
+    chain: int
+    districts: int
+    steps: Integers
+    plans: Assignment
+    checksums: Integers
+    scores: Mapping[str, Any]
+    state: ChainState
+
+
+@contextmanager
+def appending(
+    store: Store, claim: Claim, on_stored: Callable[[Parcel], object] = lambda parcel: None
+) -> Iterator[Callable[[Parcel], None]]:
+    """Yield a function that stores parcels in order. All are stored once the block has ended.
+
+    Neo4j runs a transaction on one core, and over half of that is the commit. So each parcel's
+    nodes are made while the one before it commits.
+    """
+    with ThreadPoolExecutor(1) as committer:
+        last: Future[object] = committer.submit(lambda: None)
+
+        def commit(transaction: ExitStack, parcel: Parcel) -> None:
+            transaction.close()
+            on_stored(parcel)
+
+        def append(parcel: Parcel) -> None:
+            nonlocal last
+            try:
+                with ExitStack() as stack:
+                    transaction = stack.enter_context(store.transaction())
+                    _add(transaction, claim.name, parcel)
+                    last.result()
+                    claim.check(transaction)
+                    last = committer.submit(commit, stack.pop_all(), parcel)
+            except GraphplanError:
+                last.result()
+                _add_alone(store, claim, parcel)
+                on_stored(parcel)
+
+        try:
+            yield append
+        finally:
+            last.result()
+
+
+def _add_alone(store: Store, claim: Claim, parcel: Parcel) -> None:
+    """The slower way, which outlasts a passing fault and gives the true cause of any other."""
+
+    def work(transaction: Transaction) -> None:
+        claim.check(transaction)
+        _add(transaction, claim.name, parcel)
+
+    store.transact(work)
+
+
+def _add(transaction: Transaction, name: str, parcel: Parcel) -> None:
+    """The chain is locked only once the nodes are made. Plans that it has are not added again."""
+    names = list(parcel.scores)
+    assignments, as_stored = encoding.sendable(parcel.plans, parcel.districts)
+    rows(
+        transaction,
+        f"""MATCH (c:Chain {{ensemble: $name, number: $chain}})
+        WHERE c.plans < $state.plans OR size($steps) = 0
+        CALL () {{
+            UNWIND range(0, size($steps) - 1) AS gp_at
+            CREATE (p:Plan {{ensemble: $name, chain: $chain, step: $steps[gp_at],
+                assignment: {as_stored.format("$assignments[gp_at]")},
+                checksum: $checksums[gp_at]}})
+            {set_scores(names)}
+            RETURN collect(p) AS plans
+        }}
+        SET c += $state
+        WITH c, plans UNWIND plans AS p CREATE (c)-[:HAS_PLAN]->(p)""",
+        name=name,
+        chain=parcel.chain,
+        state=state_properties(parcel.state, parcel.districts),
+        steps=parcel.steps.tolist(),
+        assignments=assignments,
+        checksums=parcel.checksums.tolist(),
+        names=names,
+        scores=encoding.encode_scores(parcel.scores),
+    )
