@@ -7,7 +7,7 @@ from benchmarks.peers import pot_loop
 from graphplan.client.ensembles import Ensemble
 
 # Plans in a matrix, and pairs for the peer.
-SIZES = {"Iowa": (500, 2_000), "North Carolina": (50, 12), "Pennsylvania": (16, 2)}
+SIZES = {"Iowa": (600, 2_000), "North Carolina": (50, 12), "Pennsylvania": (24, 2)}
 
 
 def mixed(bench: Bench, state: str, plans: int, seed: int, apart: int = 1_000) -> Ensemble:

@@ -1,18 +1,18 @@
 """ReCom and Flip against GerryChain, on four states."""
 
-from benchmarks.bench import STATES, Bench, side_by_side, table, times
+from benchmarks.bench import STATES, Bench, seconds, side_by_side, table, times
 from benchmarks.peers import GerryChain, exhaust
 from graphplan.model.sampling import SampleOptions
 from graphplan.sampling.problem import Problem
 from graphplan.sampling.starts import find_starts
 from graphplan.sampling.walker import Walker
 
-# Steps of graphplan's chain and of GerryChain's, so that each run takes about three seconds.
+# Steps of graphplan's chain and of GerryChain's, so that each run takes three to five seconds.
 RECOM_STEPS = {
-    "Iowa": (600_000, 1_500),
-    "North Carolina": (90_000, 250),
-    "Pennsylvania": (36_000, 90),
-    "California": (27_000, 50),
+    "Iowa": (900_000, 1_500),
+    "North Carolina": (140_000, 250),
+    "Pennsylvania": (60_000, 90),
+    "California": (48_000, 50),
 }
 FLIP_STEPS = {
     "Iowa": (15_000_000, 20_000),
@@ -34,6 +34,12 @@ def kernel_alone(bench: Bench, state: str, **given: object) -> None:
 
 def run(bench: Bench) -> None:
     peers = {name: GerryChain(bench.state(name), STATES[name].tolerance) for name in STATES}
+    row = table("Every Iowa plan stored, on a server just started", "Plans", "Plans a second")
+    bench.sample("Iowa", steps=1)
+    for stored in range(0, 600_000, 200_000):  # This also warms the server for what follows.
+        took = seconds(lambda: bench.sample("Iowa", steps=199_999))
+        row(f"{stored:,} to {stored + 200_000:,}", 200_000 / took)
+
     row = table(
         "ReCom, steps a second",
         *("State", "GerryChain", "Kernel alone", "Every 100th plan stored", "Ratio"),
@@ -67,9 +73,9 @@ def recom(bench: Bench, name: str, peer: GerryChain) -> tuple[object, ...]:
         lambda seed: exhaust(peer.steps(peer.recom(), their_steps, seed)),
         lambda seed: kernel_alone(bench, name, steps=steps, thin=100, seed=seed),
         lambda seed: bench.sample(name, steps=steps, thin=100, seed=seed),
-        lambda seed: bench.sample(name, steps=steps // 3, seed=seed),
+        lambda seed: bench.sample(name, steps=steps // 4, seed=seed),
     )
-    theirs, thinned, whole = their_steps / theirs, steps / thinned, steps // 3 / whole
+    theirs, thinned, whole = their_steps / theirs, steps / thinned, steps // 4 / whole
     return theirs, steps / kernel, thinned, times(thinned / theirs), whole, times(whole / theirs)
 
 

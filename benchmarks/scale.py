@@ -68,7 +68,7 @@ def features(bench: Bench, place: str, districts: int, *, size: int, seed: int) 
     recom = {"districts": districts, "tolerance": "5%", "seed": seed, "steps": steps, "thin": thin}
     flip = {"start": start, "tolerance": "5%", "seed": seed, "proposal": "flip"}
     flip |= {"max_cut_edges": "2x", "steps": 10 * steps, "thin": 100 * thin}
-    few = {"most": 13 if size > 1 else 4}  # 13 times the pairs.
+    few = 8 if size > 1 else 3  # 28 pairs against 3.
     drawn = ["--out", png, "--overwrite"]
 
     def flags(options: dict[str, object]) -> list[str]:
@@ -119,14 +119,13 @@ def features(bench: Bench, place: str, districts: int, *, size: int, seed: int) 
             lambda: ensemble().animate(out / "steps.gif", frames=3 * size),
         ),
         "`report`": (
-            ["report", name, "--plan", start, "--out", out / "report.html"],
-            lambda: db.report(name, plans=start, out=out / "report.html"),
+            ["report", name, "--plan", start, "--embedded", few - 1, "--out", out / "report.html"],
+            lambda: db.report(name, plans=start, embedded=few - 1, out=out / "report.html"),
         ),
-        "`embed`": (
-            ["embed", flips, *flags(few), *drawn],
-            lambda: db.embed(flips, **few).save(png, overwrite=True),
+        "`embed`, with its distances": (
+            ["embed", name, "--most", few, *drawn],
+            lambda: db.embed(name, most=few).save(png, overwrite=True),
         ),
-        "`distance`": (["distance", name, *flags(few)], lambda: db.distances(name, **few)),
         "`nearest`": (["nearest", start, name], lambda: db.nearest(start, name)),
         "`export` to BEN": (["export", name, ben], lambda: ensemble().export(ben)),
         "`import`": (
