@@ -1,5 +1,6 @@
 """Every feature on inputs that nothing was tuned to, at a usual size and at ten times that."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -7,7 +8,7 @@ from benchmarks.bench import Bench, seconds, table
 from benchmarks.loading import generated_layer
 from graphplan.figures.saving import save
 
-STEPS = 10_000
+STEPS = 5_000
 CASES = [
     ("Connecticut", 36),
     ("Providence", 15),
@@ -35,6 +36,9 @@ def run(bench: Bench) -> None:
         usual.append(as_commands(bench, features(bench, *case, size=1, seed=1)))
         larger.append(as_commands(bench, features(bench, *case, size=10, seed=2)))
         client.append(through_client(features(bench, *case, size=1, seed=3)))
+        print(
+            case, usual[-1], larger[-1], client[-1], file=sys.stderr
+        )  # In case a later one fails.
 
     header = ["Work", *(f"{geography}, {districts}" for geography, districts in CASES)]
     for title, measure, digits in ("Seconds", 0, 1), ("Memory, MB,", 1, 0):

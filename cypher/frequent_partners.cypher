@@ -34,6 +34,8 @@ CALL (e) {
 WITH g, u.index AS i, assignments WHERE size(assignments) > 0
 MATCH (g)-[:HAS_UNIT]->(v)
 WITH v, i, v.index AS j, assignments WHERE j <> i
-WITH v, j, size([a IN assignments WHERE a[i] = a[j] | 1]) AS together, size(assignments) AS plans
+// Each group is one row. Grouping drops the plans, which sorting would hold again for every unit.
+WITH v, j, sum(size([a IN assignments WHERE a[i] = a[j] | 1])) AS together,
+  max(size(assignments)) AS plans
 ORDER BY together DESC, j LIMIT toInteger($limit)
 RETURN v.id AS partner, together, plans, toFloat(together) / plans AS share

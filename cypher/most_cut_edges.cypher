@@ -32,8 +32,9 @@ CALL (e) {
 WITH g, assignments WHERE size(assignments) > 0
 MATCH (g)-[:HAS_UNIT]->(u)-[edge:ADJACENT]->(v)
 WITH u, v, edge, u.index AS i, v.index AS j, assignments
-WITH u, v, edge, i, j, size([a IN assignments WHERE a[i] <> a[j] | 1]) AS cut,
-  size(assignments) AS plans
+// Each group is one row. Grouping drops the plans, which sorting would hold again for every edge.
+WITH u, v, edge, i, j, sum(size([a IN assignments WHERE a[i] <> a[j] | 1])) AS cut,
+  max(size(assignments)) AS plans
 ORDER BY cut DESC, i, j LIMIT toInteger($limit)
 RETURN u.id AS unit, v.id AS other, cut, plans, toFloat(cut) / plans AS share,
   edge.length AS length, edge.bridge AS bridge

@@ -295,6 +295,16 @@ def test_only_the_sampled_assignments_are_read(db, name):
     assert sum(each["dbHits"] for each in readers) in range(7, 7 * 3)
 
 
+@pytest.mark.parametrize("name", ["frequent_partners", "most_cut_edges"])
+def test_sorting_does_not_hold_the_plans_once_a_row(db, name):
+    query = library()[name]
+    with db.store.session() as session:
+        values = query.bind(needed(query) | {"limit": 30})
+        profile = session.run("PROFILE " + query.cypher, values).consume().profile
+    (top,) = [it for it in operators(profile) if it["operatorType"].startswith("Top")]
+    assert top["args"]["Memory"] < 30 * 300 * 36 / 4
+
+
 @pytest.mark.parametrize(
     ("name", "wrong", "message"),
     [
