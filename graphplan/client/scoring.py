@@ -40,14 +40,14 @@ def is_per_district(name: str) -> bool:
 
 def usual_names(scored: PlanSet) -> list[str]:
     """The headline scores, and the others that every plan has stored."""
-    headlines = catalogue.headline_names(scored.geography.declarations)
-    return list(dict.fromkeys(headlines + _stored_everywhere(scored)))
+    return _wanted(scored, None, _stored_names(scored))
 
 
 def read_scores(scored: PlanSet, names: ScoreNames = None) -> Scores:
     """For each score, a value a plan or a row a plan, with NaN where it is missing."""
     scored = PlanSet.of([scored])
-    stored, wanted = _stored_names(scored), _wanted(scored, names)
+    stored = _stored_names(scored)
+    wanted = _wanted(scored, names, stored)
     if not scored.runs:
         raise GraphplanError(f"{scored.name} holds no plans to score.")
     parts: dict[str, list[NDArray[Any]]] = {name: [] for name in wanted}
@@ -72,7 +72,7 @@ def read_scores(scored: PlanSet, names: ScoreNames = None) -> Scores:
 def plan_table(scored: PlanSet, names: ScoreNames, functions: Functions) -> "DataFrame":
     scored = PlanSet.of([scored])
     _check_function_names(functions)
-    wanted = _wanted(scored, names)
+    wanted = _wanted(scored, names, _stored_names(scored))
     if names is not None and (misplaced := [name for name in wanted if is_per_district(name)]):
         raise GraphplanError(
             f"{some(misplaced)} has a value for each district. Ask `district_scores` for it, or "
@@ -87,7 +87,7 @@ def plan_table(scored: PlanSet, names: ScoreNames, functions: Functions) -> "Dat
 
 def district_table(scored: PlanSet, names: ScoreNames) -> "DataFrame":
     scored = PlanSet.of([scored])
-    wanted = _wanted(scored, names)
+    wanted = _wanted(scored, names, _stored_names(scored))
     if names is not None and (misplaced := [name for name in wanted if not is_per_district(name)]):
         raise GraphplanError(
             f"{some(misplaced)} has one value for a whole plan. Ask `scores` for it, or leave "
@@ -104,7 +104,9 @@ def add_scores(ensemble: Ensemble, names: ScoreNames, functions: Functions) -> l
     """A score is listed on the ensemble only once every plan has it, so none is ever half used."""
     _check_function_names(functions)
     store = ensemble.db.store
-    wanted = [] if functions and names is None else _wanted(ensemble, names)
+    wanted = (
+        [] if functions and names is None else _wanted(ensemble, names, _stored_names(ensemble))
+    )
     if not functions and set(wanted) <= set(ensemble.record.scores):
         return []
     with claims.holding(store, ensemble.name) as claim:
@@ -140,17 +142,12 @@ def _stored_names(scored: PlanSet) -> dict[str, list[str]]:
     }
 
 
-def _stored_everywhere(scored: PlanSet) -> list[str]:
-    stored = _stored_names(scored)
+def _wanted(scored: PlanSet, names: ScoreNames, stored: dict[str, list[str]]) -> list[str]:
     first = next(iter(stored.values()), [])
-    return [name for name in first if all(name in each for each in stored.values())]
-
-
-def _wanted(scored: PlanSet, names: ScoreNames) -> list[str]:
+    everywhere = [name for name in first if all(name in each for each in stored.values())]
     if names is None:
-        return usual_names(scored)
+        names = catalogue.headline_names(scored.geography.declarations) + everywhere
     wanted = list(dict.fromkeys([names] if isinstance(names, str) else names))
-    everywhere = _stored_everywhere(scored)
     catalogue.resolve((name for name in wanted if name not in everywhere), scored.geography)
     return wanted
 

@@ -265,6 +265,13 @@ def needed(query):
     return {each.name: EXAMPLES.get(each.kind, 1) for each in wanted}
 
 
+def profiled(db, name, **given):
+    query = library()[name]
+    with db.store.session() as session:
+        values = query.bind(needed(query) | given)
+        return session.run("PROFILE " + query.cypher, values).consume().profile
+
+
 @pytest.mark.parametrize("name", library())
 def test_each_library_query_is_described_and_runs_on_an_index(db, name):
     query = library()[name]
@@ -287,20 +294,14 @@ def test_browser_gets_the_same_rows(db, name):
 
 @pytest.mark.parametrize("name", ["frequent_partners", "most_cut_edges"])
 def test_only_the_sampled_assignments_are_read(db, name):
-    query = library()[name]
-    with db.store.session() as session:
-        values = query.bind(needed(query) | {"sample": 7})
-        profile = session.run("PROFILE " + query.cypher, values).consume().profile
+    profile = profiled(db, name, sample=7)
     readers = [it for it in operators(profile) if "p.assignment" in it["args"].get("Details", "")]
     assert sum(each["dbHits"] for each in readers) in range(7, 7 * 3)
 
 
 @pytest.mark.parametrize("name", ["frequent_partners", "most_cut_edges"])
 def test_sorting_does_not_hold_the_plans_once_a_row(db, name):
-    query = library()[name]
-    with db.store.session() as session:
-        values = query.bind(needed(query) | {"limit": 30})
-        profile = session.run("PROFILE " + query.cypher, values).consume().profile
+    profile = profiled(db, name, limit=30)
     (top,) = [it for it in operators(profile) if it["operatorType"].startswith("Top")]
     assert top["args"]["Memory"] < 30 * 300 * 36 / 4
 
