@@ -65,17 +65,20 @@ def test_it_names_the_units_behind_a_bottleneck():
     ).replace("u4 (7 people), u5 (7 people), ", "")
 
 
-@pytest.mark.parametrize(("state", "outcome"), [("RI", None), ("WY", "No valid plan.*56041000101")])
-def test_houses_with_few_precincts_a_district(db, shared_data, state, outcome):
+@pytest.mark.parametrize(
+    ("state", "outcome"),
+    [("RI", 75), ("CT", 151), ("HI", 51), ("WY", "No valid plan.*56041000101")],
+)
+def test_houses_that_are_hard_to_start(db, shared_data, state, outcome):
     geography = db.load(
         shared_data / "states" / "packages" / f"Geojson_{state}.v06.zip", name=state
     )
-    if outcome:
+    if isinstance(outcome, str):
         with pytest.raises(GraphplanError, match=outcome):
             geography.sample("run", chamber="house", steps=0, seed=1)
     else:
         plan = geography.sample("run", chamber="house", steps=0, seed=1).plan(0)
         people = np.bincount(plan.assignment, geography.graph.population)
-        assert len(people) == 75
+        assert len(people) == outcome
         assert abs(people / people.mean() - 1).max() <= 0.05
         assert not geography.graph.districts_in_pieces(plan.assignment)

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 
 from graphplan.model.errors import GraphplanError
+from graphplan.sampling.kernels.streams import Purpose, new_stream
 from graphplan.sampling.options import SampleOptions
-from tests.grids import InMemory, dual_graph, grid, stripes
+from graphplan.sampling.starts.jostling import jostle
+from graphplan.sampling.target import Target
+from tests.grids import InMemory, dual_graph, grid, plan_of, stripes
 from tests.sampling.walking import assert_valid, cut_edges, prepare, walk
 
 
@@ -162,3 +165,14 @@ def test_a_region_of_one_unit_sits_out_the_search():
     plans = walk(source, districts=5, within="region", max_cut_edges=16, steps=5)
     assert (plans[:, 1:] > 0).all()
     assert cut_edges(source.graph, plans).max() <= 16
+
+
+def test_jostling_finds_the_one_plan_where_every_cut_must_move():
+    people = [3, 7, 6, 4, 2, 8, 5, 5, 1, 9, 4, 6]
+    options = SampleOptions.parse({"districts": 6, "tolerance": "5%", "steps": 0})
+    target = Target(InMemory(grid(1, 12, people)), options)
+    uneven = plan_of([0, 1, 1, 2, 2, 3, 3, 4, 4, 4, 5, 5])
+    chain = target.new_chain(uneven, new_stream(1, Purpose.START, 0))
+    assert jostle(chain)
+    districts = chain.ledger.assignment.reshape(6, 2)
+    assert (districts[:, 0] == districts[:, 1]).all()

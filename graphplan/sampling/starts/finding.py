@@ -13,6 +13,7 @@ from graphplan.sampling.options import SampleOptions
 from graphplan.sampling.starts.balancing import nearest_valid
 from graphplan.sampling.starts.hierarchical import hierarchical_start
 from graphplan.sampling.starts.impossible import refuse_impossible
+from graphplan.sampling.starts.jostling import jostle
 from graphplan.sampling.starts.repair import anneal
 from graphplan.sampling.starts.search import Search
 from graphplan.sampling.target import Target, out_of_bounds
@@ -106,19 +107,17 @@ def _divide(search: Search, undivided: LabelledPlan, seats: Integers) -> None:
 def _balance_coarse_units(
     target: Target, search: Search, undivided: LabelledPlan, seats: Integers
 ) -> None:
-    """Where recutting pairs has stalled, try single moves and then other divisions."""
-    chain, districts = search.chain, int(seats.sum())
-    for attempt in range(min(1 + districts // 6, _MOST_FRESH_DIVISIONS)):
+    """Where recutting pairs has stalled, jostle them, and then try other divisions."""
+    chain = search.chain
+    for attempt in range(min(1 + int(seats.sum()) // 6, _MOST_FRESH_DIVISIONS)):
         if attempt:
             _divide(search, undivided, seats)
-            if search.balance():
-                return
-        reached = chain.ledger.assignment.copy()
+        is_balanced = jostle(chain)
+        search.set_plan(reached := chain.ledger.assignment.copy())
+        if is_balanced:
+            return
         if target.is_whole and not target.options.members:
             _refuse_impossible_zones(target, seats, out_of_bounds(chain)[reached])
-        search.set_plan(anneal(target.graph, chain, reached, reached))
-        if search.balance():
-            return
 
 
 def _refuse_impossible_zones(target: Target, seats: Integers, is_suspect: Flags) -> None:

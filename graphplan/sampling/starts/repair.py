@@ -235,8 +235,12 @@ def _raggedness(chain: Chain, prices: _Prices) -> float:
 
 @inlined
 def _excess(chain: Chain, district: Whole) -> int:
-    """How far outside its bounds a district's population lies."""
-    people = population_of(chain, district)
+    return excess_of(chain, district, population_of(chain, district))
+
+
+@inlined
+def excess_of(chain: Chain, district: Whole, people: Whole) -> int:
+    """How far outside a district's bounds a population lies."""
     return int(max(chain.lowest[district] - people, people - chain.highest[district], 0))
 
 
