@@ -4,10 +4,12 @@ The statistics are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (ar
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from arviz_stats.base import array_stats
+from scipy.special import ndtri
 
 from graphplan.model.arrays import Floats
 
@@ -34,13 +36,36 @@ def mixing(draws: Floats) -> Mixing | None:
     if np.ptp(values) == 0:
         return None
     rows = values if len(values) > 1 else values[0, values.shape[1] % 2 :].reshape(2, -1)
-    # Splitting drops the middle draw of an odd number, which might be the only one that differs.
-    halves = np.delete(rows, [rows.shape[1] // 2] * (rows.shape[1] % 2), axis=1)
-    if not np.ptp(halves.reshape(2 * len(rows), -1), axis=1).any():
+    halves = _halves(rows)
+    if not np.ptp(halves, axis=1).any():
         return Mixing(np.inf, float(len(values)))
+    # ArviZ's own "rank" and "bulk" methods give the same, but rank three times, and slowly.
+    bulk, tails = _normal_scores(halves), _normal_scores(abs(halves - np.median(halves)))
     with np.errstate(invalid="ignore", divide="ignore"):
-        rhat, ess = array_stats.rhat(rows), array_stats.ess(values, method="bulk")
+        rhat = max(array_stats.rhat(each, method="identity") for each in (bulk, tails))
+        chains = bulk if rows is values else _normal_scores(_halves(values))
+        ess = array_stats.ess(chains, method="identity")
     return Mixing(np.inf if np.isnan(rhat) else float(rhat), min(float(ess), float(values.size)))
+
+
+def _halves(chains: Floats) -> Floats:
+    """Split each chain in two. The middle draw of an odd number is dropped."""
+    half = chains.shape[1] // 2
+    return np.vstack([chains[:, :half], chains[:, -half:]])
+
+
+def _normal_scores(draws: Floats) -> Floats:
+    """The normal quantile of each draw's rank, with Blom's offset. Ties share their mean rank."""
+    _, distinct, ties = np.unique(draws, return_inverse=True, return_counts=True)
+    twice_ranks = 2 * np.cumsum(ties) - ties + 1
+    return np.asarray(_normal_quantiles(draws.size)[twice_ranks - 2][distinct])
+
+
+@lru_cache(maxsize=2)
+def _normal_quantiles(draws: int) -> Floats:
+    """For the ranks 1, 1½, 2 and so on. A diagnosis has thousands of series of one length."""
+    ranks = np.arange(2, 2 * draws + 1) / 2
+    return np.asarray(ndtri((ranks - 3 / 8) / (draws + 1 / 4)))
 
 
 def ess_of_mean(series: Floats, chains: int) -> float | None:

@@ -3,6 +3,7 @@ import itertools
 import networkx as nx
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 from scipy.stats import norm, percentileofscore
 
@@ -29,6 +30,16 @@ def test_effective_size_is_the_known_one():
     assert ess_of_mean(draws.ravel(), 4) == pytest.approx(80_000 / 19, rel=0.12)
     unequal = np.concatenate([draws[0], draws[1, :30], draws[2, :9_000]])
     assert ess_of_mean(unequal, 3) == pytest.approx(29_030 / 19, rel=0.2)
+
+
+@pytest.mark.parametrize("digits", [0, 1, 12])
+@pytest.mark.parametrize("shape", [(4, 500), (3, 301), (2, 9), (1, 403)])
+def test_the_statistics_are_those_of_arviz_with_and_without_ties(shape, digits):
+    spreads = 1 + np.arange(shape[0])[:, None]
+    draws = (spreads * autoregressive(0.8, shape, 5)).round(digits)
+    rows = draws if len(draws) > 1 else draws[0, 1:].reshape(2, -1)
+    expected = array_stats.rhat(rows), min(array_stats.ess(draws, method="bulk"), draws.size)
+    assert mixing(draws) == pytest.approx(tuple(map(float, expected)), rel=1e-10)
 
 
 def test_chains_that_disagree_fail_and_widen_the_error():
