@@ -6,13 +6,16 @@ import time
 from benchmarks.bench import Bench, table
 from graphplan import GraphplanError
 from graphplan.client.geography import Geography
+from graphplan.client.plans import Ensemble
+from graphplan.model.analysis import Thresholds
 from graphplan.model.states import STATES
 
 SECONDS = {"congress": 120, "senate": 600, "house": 600}
 MOST_SECONDS = float(os.environ.get("MOST_SECONDS", 600))
 """Giving every chamber its full time takes many hours."""
 _LAW = {"proposal": "forest", "region_weights": "COUNTY=0.05", "seed": 1, "chains": 4}
-_FIRST_STEPS, _THIN = 100_000, 1_000
+_THIN_A_DISTRICT, _FIRST_PLANS = 200, 300
+_WORTH_NEEDED = Thresholds().min_ess
 
 
 def run(bench: Bench) -> None:
@@ -29,23 +32,29 @@ def run(bench: Bench) -> None:
 
 
 def _measure(bench: Bench, geography: Geography, chamber: str) -> str:
-    if (getattr(STATES[geography.info()["state"]], chamber) or 0) < 2:
+    districts = getattr(STATES[geography.info()["state"]], chamber) or 0
+    if districts < 2:
         return ""
-    began = time.perf_counter()
+    thin, began = _THIN_A_DISTRICT * districts, time.perf_counter()
     try:
-        ensemble = geography.sample("run", chamber=chamber, steps=0, thin=_THIN, **_LAW)
+        ensemble = geography.sample("run", chamber=chamber, steps=0, thin=thin, **_LAW)
     except GraphplanError as error:
         outcome = "not found" if "was found" in str(error) else "impossible"
         return f"{outcome}, {time.perf_counter() - began:.1f}"
-    found, steps = f"{time.perf_counter() - began:.1f}", _FIRST_STEPS
-    began = time.perf_counter()
-    while True:
-        diagnosis = ensemble.resume(steps=steps).diagnose()
-        waited, worth = time.perf_counter() - began, diagnosis.slowest and diagnosis.slowest.ess
-        growth = min(2, min(SECONDS[chamber], MOST_SECONDS) / waited)
-        if diagnosis.passed or growth < 1.2:
-            break
-        steps = int(steps * growth)
-    found += f" → {waited:.0f}" if diagnosis.passed else f" → no ({waited:.0f}; {worth or 0:.0f})"
+    found = time.perf_counter() - began
+    outcome = _converge(ensemble, _FIRST_PLANS * thin, min(SECONDS[chamber], MOST_SECONDS))
     bench.db.delete("run")
-    return found
+    return f"{found:.1f} → {outcome}"
+
+
+def _converge(ensemble: Ensemble, steps: int, allowed: float) -> str:
+    """Lengthen the run until it passes, or its slowest score shows that it cannot in time."""
+    began = time.perf_counter()
+    while not (diagnosis := ensemble.resume(steps=steps).diagnose()).passed:
+        waited = time.perf_counter() - began
+        worth = (diagnosis.slowest and diagnosis.slowest.ess) or 1
+        if waited * max(_WORTH_NEEDED / worth, 1.2) > allowed:
+            return f"*{worth:.0f} in {waited:.0f}*"
+        # R-hat seldom passes before the effective size is half as large again as it need be.
+        steps = int(steps * min(max(1.5 * _WORTH_NEEDED / worth, 1.4), 4, allowed / waited))
+    return f"{time.perf_counter() - began:.0f}"
