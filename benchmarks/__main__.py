@@ -15,7 +15,7 @@ from graphplan.client import server
 
 SUITES = ["sampling", "samplers", "distances", "scoring", "loading", "waiting", "scale", "laws"]
 SUITES += ["effective", "likeness", "power", "nationwide", "audits", "controls", "smc"]
-SUITES += ["nesting", "redrawing", "whole"]
+SUITES += ["nesting", "redrawing", "whole", "width", "released"]
 
 
 def main() -> None:

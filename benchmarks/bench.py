@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -19,6 +20,10 @@ from graphplan.client.geography import Geography
 from graphplan.client.plans import Ensemble
 
 REPEATS = 3
+
+
+class TooSlowError(Exception):
+    """A command was ended because it ran past its time."""
 
 
 class State(NamedTuple):
@@ -90,13 +95,19 @@ class Bench:
         usual = {"start": "start", "tolerance": STATES[state].tolerance, "seed": 1}
         return self.state(state).sample(self.new_name(), **usual | options)
 
-    def command(self, *arguments: Any, **environment: Any) -> tuple[float, float]:
+    def command(
+        self, *arguments: Any, most_seconds: float = math.inf, **environment: Any
+    ) -> tuple[float, float]:
         """Run a command as a user would. Return its seconds, and its peak memory in MB."""
         command = [sys.executable, "-m", "graphplan", *map(str, arguments)]
         log, began, peak = self.scratch / "command.log", time.perf_counter(), 0
         with log.open("wb") as output:
             process = psutil.Popen(command, stdout=output, stderr=output, **environment)
             while process.poll() is None:
+                if time.perf_counter() - began > most_seconds:
+                    process.terminate()
+                    process.wait()
+                    raise TooSlowError(command)
                 with suppress(psutil.Error, subprocess.TimeoutExpired):
                     peak = max(peak, process.memory_info().rss)
                     process.wait(0.02)

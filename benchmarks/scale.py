@@ -62,6 +62,10 @@ def through_client(chosen: Features) -> dict[str, float]:
     return {work: seconds(call) for work, (_, call) in chosen.items()}
 
 
+def flags(options: dict[str, object]) -> list[str]:
+    return [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+
+
 def features(bench: Bench, place: str, districts: int, *, size: int, seed: int) -> Features:
     """Each use has ensembles of its own, so that it finds no score or distance stored."""
     db, geography = bench.db, bench.db.geography(place)
@@ -74,9 +78,6 @@ def features(bench: Bench, place: str, districts: int, *, size: int, seed: int) 
     flip |= {"max_cut_edges": "2x", "steps": 10 * steps, "thin": 100 * thin}
     few = 8 if size > 1 else 3  # 28 pairs against 3.
     drawn = ["--out", png, "--overwrite"]
-
-    def flags(options: dict[str, object]) -> list[str]:
-        return [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
 
     def query(query: str, **given: str) -> tuple[list[object], Callable[[], object]]:
         given["ensemble"] = name

@@ -33,5 +33,5 @@ def each_series(scores: Mapping[str, NDArray[Any]]) -> Iterator[tuple[Series, Fl
         else:
             ranked = np.sort(values, axis=1)
             ranked[np.isnan(values).any(axis=1)] = np.nan
-            for rank, column in enumerate(np.ascontiguousarray(ranked.T), start=1):
-                yield Series(name, rank), column
+            for rank, column in enumerate(ranked.T, start=1):
+                yield Series(name, rank), np.ascontiguousarray(column)
