@@ -53,10 +53,12 @@ class Workspace(NamedTuple):
 
 
 _UNLABELLED = 2**62
+_LANDMARKS_IN_CEILING = 8
+"""More of them cost more time than they save in the search for shortcuts."""
 
 
 def new_workspace(network: Network) -> Workspace:
-    units, landmarks = network.reach.shape
+    units = len(network.masses)
     nodes, edges = units + 1, len(network.neighbours) // 2 + units + 1
     scratch = Scratch(
         labels=np.full(units, _UNLABELLED),
@@ -65,8 +67,8 @@ def new_workspace(network: Network) -> Workspace:
         queue=indices(nodes),
         labelled=indices(nodes),
         path=indices(nodes),
-        beyond=integers(landmarks),
-        short_of=integers(landmarks),
+        beyond=integers(_LANDMARKS_IN_CEILING),
+        short_of=integers(_LANDMARKS_IN_CEILING),
     )
     return Workspace(
         indices(nodes), indices(nodes), indices(nodes), new_basis(nodes, edges), scratch
