@@ -130,7 +130,9 @@ def share_boxes(
         key.append((Patch(facecolor=pale, edgecolor=colour), name))
         if not len(shares):
             continue
-        low, q1, median, q3, high = np.percentile(np.sort(shares), [1, 25, 50, 75, 99], axis=0)
+        shares.sort()  # These are a copy already, and may be a million plans.
+        percents = [1, 25, 50, 75, 99]
+        low, q1, median, q3, high = np.percentile(shares, percents, axis=0, overwrite_input=True)
         x = ranks + (number - (len(complete) - 1) / 2) * width
         half = 0.45 * width
         ax.vlines(x, low, high, color=colour, linewidth=fineness, zorder=1)
