@@ -44,6 +44,10 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
         numba.config.CACHE_DIR = others_folder
 
 
+def has_cached_kernels(module: str) -> bool:
+    return any(_cache_folder(module).rglob(f"{module.rpartition('.')[2]}.*.nbi"))
+
+
 def _cache_folder(module: str) -> Path:
     """The folder for a module's kernels, marked as in use."""
     # Numba would keep running a cached kernel after a function or a constant changed in another

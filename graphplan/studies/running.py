@@ -34,6 +34,7 @@ from graphplan.runs.sampling import first_other_start, sample
 from graphplan.sampling.options import ResumeOptions, SampleOptions
 from graphplan.store import catalogue
 from graphplan.studies.outputs import Folder, write_outputs
+from graphplan.studies.precompiling import compiling
 from graphplan.studies.settings import EnsemblePart, GeographyPart, PublishedStudy, Study
 
 
@@ -132,7 +133,14 @@ class Runner:
         )
 
     def finish(self, geography: StoredGeography, folder: Folder) -> dict[str, Any]:
-        ensembles = [self._ensemble(geography, *each) for each in self._study.ensembles.items()]
+        study, ensembles = self._study, []
+        later = [part.proposal for part in study.ensembles.values()][1:]
+        is_mapped = study.ensembles and (study.distances or study.report is not None)
+        with compiling([*later, "distances"] if is_mapped else later) as wait_for:
+            for name, part in study.ensembles.items():
+                wait_for(part.proposal)
+                ensembles.append(self._ensemble(geography, name, part))
+            wait_for("distances")
         for ensemble, part in zip(ensembles, self._study.ensembles.values(), strict=True):
             if part.export:
                 folder.export(ensemble, self._home / part.export.expanduser())
