@@ -1,6 +1,5 @@
 """How long the short commands keep a user waiting, and how much disk an ensemble takes."""
 
-import os
 import statistics
 
 import numpy as np
@@ -24,8 +23,6 @@ def run(bench: Bench) -> None:
         row(title, statistics.median(bench.command(*each)[0] for each in runs))
 
     demo = ["demo", "--out", bench.scratch / "demo"]
-    no_kernels = os.environ | {"GRAPHPLAN_KERNELS": str(bench.scratch / "kernels")}
-    row("`demo`, the first time, compiling its kernels", bench.command(*demo, env=no_kernels)[0])
     bench.command(*demo)
     median("`demo` with a new seed", *demo, "--seed", "10{run}")
     median("`demo` again with the same seed", *demo)

@@ -7,6 +7,7 @@ layout has the right shape, and exactly solved pairs give it its scale and its s
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.spatial.distance import squareform
 
 from graphplan.handles.plans import StoredPlans
 from graphplan.model.arrays import Assignment, Floats, Integers
@@ -29,8 +30,8 @@ def estimated_points(plans: StoredPlans, metric: Metric, anchors: Integers) -> F
     """Map the anchor plans, and place every plan by its estimated distances to them."""
     solver, fixed = metric.solver, metric.load(plans.take(anchors)).assignments
     assert isinstance(solver, Transport)
-    among_anchors = _estimates(solver, fixed, fixed)
-    among_anchors = (among_anchors + among_anchors.T) / 2
+    pairs = np.transpose(np.triu_indices(len(fixed), 1))
+    among_anchors = squareform(solver.lower_bounds(fixed, fixed, pairs))
     fixed_points = mds.smacof(among_anchors)
     height = mds.height_for_crowd(among_anchors, fixed_points, len(plans))
     points = np.empty((len(plans), 2))
@@ -64,9 +65,6 @@ def estimated_points(plans: StoredPlans, metric: Metric, anchors: Integers) -> F
 def _placed(
     solver: Transport, plans: Assignment, anchors: Assignment, fixed: Floats, height: float
 ) -> Floats:
-    return mds.place(fixed, _estimates(solver, plans, anchors), height)
-
-
-def _estimates(solver: Transport, plans: Assignment, anchors: Assignment) -> Floats:
     pairs = np.indices((len(plans), len(anchors))).reshape(2, -1).T
-    return solver.lower_bounds(plans, anchors, pairs).reshape(len(plans), len(anchors))
+    estimates = solver.lower_bounds(plans, anchors, pairs).reshape(len(plans), len(anchors))
+    return mds.place(fixed, estimates, height)
