@@ -161,7 +161,8 @@ class StoredPlans(Handle):
     def assignments(self) -> Assignment:
         """An array of plans × units that gives each unit's district, numbered from 0."""
         plans = StoredPlans.of([self])
-        whole, first = np.empty((len(plans), len(self.geography.graph)), np.int16), 0
+        units = self.geography.header.properties["units"]
+        whole, first = np.empty((len(plans), units), np.int16), 0
         for _, batch in plans.batches():
             whole[first : first + len(batch)] = batch
             first += len(batch)
