@@ -85,7 +85,9 @@ class Basemap:
             units.set_edgecolor((0.0, 0.0, 0.0, 0.5))
         elif self.units > _MOST_UNITS_TOLD_APART:
             colours, paths = self._merged_by_colour(colours)
-            units = ax.add_collection(PathCollection(paths, linewidths=0), autolim=False)
+            # Smoothing would leave a pale seam between two paths of one colour.
+            units = PathCollection(paths, linewidths=0, antialiaseds=False)
+            ax.add_collection(units, autolim=False)
         else:
             units = PathCollection(self._unit_paths, linewidths=0.6 * self.fineness)
             units.set_edgecolor((edge, 0.7))
