@@ -47,6 +47,11 @@ def matching_unit(variable: str, index: str) -> str:
     )
 
 
+_UNITS_IN_RANGE = """MATCH (u:Unit) USING INDEX SEEK u:Unit(geography, index)
+    WHERE u.geography = $name AND $first <= u.index <= $last """
+"""One seek for a whole range, which is over twice as quick as one for each unit."""
+
+
 def read_header(store: Store, name: str) -> Header:
     found = store.read(GEOGRAPHY + "WHERE g.hidden IS NULL RETURN properties(g) AS g", name=name)
     if not found:
@@ -65,7 +70,8 @@ def read_graph(
     wanted = np.arange(header["units"]) if units is None else np.asarray(units, dtype=np.int64)
     if not len(wanted) or (np.diff(wanted, prepend=-1, append=header["units"]) <= 0).any():
         raise GraphplanError(f"A subgraph needs ascending unit indices below {header['units']}.")
-    match = "UNWIND $units AS index " + matching_unit("u", "index")
+    each_unit = "UNWIND $units AS index " + matching_unit("u", "index")
+    match = _UNITS_IN_RANGE if units is None else each_unit
     # Collected lists come back ten times faster than one record for each unit.
     unit_query = f"""{match} RETURN collect(u.index) AS index, collect(u.id) AS id,
         collect(u.population) AS population, collect(u.area) AS area,
@@ -78,7 +84,8 @@ def read_graph(
         columns: dict[str, list[Any]] = {}
         for first in range(0, len(wanted), _UNITS_A_READ):
             some = wanted[first : first + _UNITS_A_READ].tolist()
-            for key, values in store.read(query, name=name, units=some)[0].items():
+            which = {"first": some[0], "last": some[-1]} if units is None else {"units": some}
+            for key, values in store.read(query, name=name, **which)[0].items():
                 columns.setdefault(key, []).extend(values)
         return columns
 
@@ -125,8 +132,8 @@ def read_columns(
     step = max(1, _CELLS_A_READ // (len(keys) + 4))
     for first in range(0, units, step):
         rows = store.read(
-            f"""UNWIND range($first, $last) AS index {matching_unit("u", "index")}
-            WITH u ORDER BY index RETURN collect([key IN $keys | u[key]]) AS rows""",
+            f"""{_UNITS_IN_RANGE}
+            WITH u ORDER BY u.index RETURN collect([key IN $keys | u[key]]) AS rows""",
             name=name,
             first=first,
             last=min(first + step, units) - 1,

@@ -22,7 +22,11 @@ def test_units_are_found_by_their_index_however_small_the_database(db, monkeypat
         geography = db.load(squares(2, 1), name="tiny", id="name", population="pop")
         geography.add_columns(squares(2, 1, votes=[3, 4])[["name", "votes"]])
         geography.numbers("votes")
-    lookups = {query: it for query, it in sent.items() if "UNWIND" in query and "index:" in query}
+    lookups = {
+        query: parameters
+        for query, parameters in sent.items()
+        if ("UNWIND" in query and "index:" in query) or "<= u.index" in query
+    }
     assert len(lookups) >= 5
     with db.store.session() as session:
         session.run("CALL db.prepareForReplanning()").consume()
