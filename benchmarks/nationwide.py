@@ -13,6 +13,8 @@ from graphplan.model.states import STATES
 SECONDS = {"congress": 120, "senate": 600, "house": 600}
 MOST_SECONDS = float(os.environ.get("MOST_SECONDS", 600))
 """Giving every chamber its full time takes many hours."""
+ONLY = os.environ.get("ONLY", "").split()
+"""Chambers to time in this order, such as `AL-senate HI-house`. By default, all."""
 _LAW = {"proposal": "forest", "region_weights": "COUNTY=0.05", "seed": 1, "chains": 4}
 _THIN_A_DISTRICT, _FIRST_PLANS = 200, 300
 _WORTH_NEEDED = Thresholds().min_ess
@@ -21,12 +23,14 @@ _WORTH_NEEDED = Thresholds().min_ess
 def run(bench: Bench) -> None:
     title = "Seconds to load, to find four starts, and then to pass `diagnose`"
     row = table(title, "State", "Units", "Load", *(it.capitalize() for it in SECONDS))
-    for path in sorted((bench.data / "states" / "packages").glob("Geojson_*.zip")):
-        loading, _ = bench.command("load", path, "--name", "state")
+    packages = bench.data / "states" / "packages"
+    every = [(path.name[8:10], *SECONDS) for path in sorted(packages.glob("Geojson_*.zip"))]
+    for state, *chambers in [each.split("-") for each in ONLY] or every:
+        loading, _ = bench.command("load", packages / f"Geojson_{state}.v06.zip", "--name", "state")
         geography = bench.db.geography("state")
         info = geography.info()
         assert info["components"] == 1
-        cells = [_measure(bench, geography, chamber) for chamber in SECONDS]
+        cells = [_measure(bench, geography, it) if it in chambers else "" for it in SECONDS]
         row(info["state"], info["units"], loading, *cells)
         bench.db.delete("state")
 
