@@ -23,10 +23,13 @@ _WORTH_NEEDED = Thresholds().min_ess
 def run(bench: Bench) -> None:
     title = "Seconds to load, to find four starts, and then to pass `diagnose`"
     row = table(title, "State", "Units", "Load", *(it.capitalize() for it in SECONDS))
-    packages = bench.data / "states" / "packages"
-    every = [(path.name[8:10], *SECONDS) for path in sorted(packages.glob("Geojson_*.zip"))]
+    folder = bench.data / "states" / "packages"
+    packages = {
+        path.name.removeprefix("Geojson_")[:2]: path for path in folder.glob("Geojson_*.zip")
+    }
+    every = [(state, *SECONDS) for state in sorted(packages)]
     for state, *chambers in [each.split("-") for each in ONLY] or every:
-        loading, _ = bench.command("load", packages / f"Geojson_{state}.v06.zip", "--name", "state")
+        loading, _ = bench.command("load", packages[state], "--name", "state")
         geography = bench.db.geography("state")
         info = geography.info()
         assert info["components"] == 1
